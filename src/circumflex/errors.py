@@ -1,0 +1,41 @@
+"""The errors that circumflex raises, and the wording they share."""
+
+import difflib
+from collections.abc import Collection, Iterable
+
+
+class CircumflexError(Exception):
+    """The base of every error that circumflex raises."""
+
+
+class InputError(CircumflexError, ValueError):
+    """Bad input. The message names the cause and the remedy."""
+
+
+class SetupError(InputError):
+    """The request needs something that is not installed. The message says what to install."""
+
+
+class FitError(CircumflexError, RuntimeError):
+    """A model could not be fitted to one set of rows. Resampling records it and goes on."""
+
+
+def listed(items: Iterable[object], most: int = 8) -> str:
+    """Quotes items for a message, cutting a long list short."""
+    items = list(items)
+    shown = ", ".join(repr(item)[:80] for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
+
+
+def nearest(word: object, known: Collection[str]) -> str | None:
+    """The known name that a word most likely stands for."""
+    by_folded = {name.casefold(): name for name in known}
+    close = difflib.get_close_matches(str(word)[:200].casefold(), by_folded, n=1)
+    return by_folded[close[0]] if close else None
+
+
+def unknown(what: str, word: object, known: Collection[str]) -> InputError:
+    """The error for a name that is not among the known ones."""
+    guess = nearest(word, known)
+    hint = f" Did you mean {guess!r}?" if guess else ""
+    return InputError(f"Unknown {what} {listed([word])}.{hint} Choose from {listed(known, most=25)}.")

@@ -1,0 +1,1 @@
+"""Hypothesis tests, screening and the comparison of models."""

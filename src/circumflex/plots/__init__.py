@@ -1,0 +1,1 @@
+"""Figures. Each function takes plain tables and returns a matplotlib Figure."""

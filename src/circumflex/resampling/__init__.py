@@ -1,0 +1,1 @@
+"""Splits, class sampling and pre-processing."""

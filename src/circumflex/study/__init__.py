@@ -1,0 +1,1 @@
+"""A study from its spec to its report."""

@@ -1,0 +1,1 @@
+"""Files, factor levels, formulas and design matrices: all that checks input."""

@@ -1,0 +1,109 @@
+"""Checked input as plain arrays: the one form in which data travels inside circumflex."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Floats, Ints
+from circumflex.stored import stored
+
+Label = str | int | float | bool
+Kind = Literal["numeric", "logical", "factor", "ordered", "text"]
+
+
+@stored
+@dataclass(frozen=True)
+class Column:
+    """What one column of `Features` holds. Factor, ordered and text columns hold positions in `levels`."""
+
+    name: str
+    kind: Kind = "numeric"
+    levels: tuple[Label, ...] = ()
+
+    @property
+    def is_factor(self) -> bool:
+        return self.kind in ("factor", "ordered")
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Features:
+    """Predictors as one C-ordered matrix of doubles, with NaN for a gap."""
+
+    values: Floats
+    columns: tuple[Column, ...]
+
+    def __len__(self) -> int:
+        return self.values.shape[0]
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def take(self, rows: Ints) -> "Features":
+        return Features(self.values[rows], self.columns)
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table that these numbers stand for."""
+        decoded = [_decoded(self.values[:, position], column) for position, column in enumerate(self.columns)]
+        return pd.DataFrame(dict(enumerate(decoded)), index=range(len(self))).set_axis(self.names, axis="columns")
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What is predicted: numbers, or positions in `levels` for classes. NaN is a gap."""
+
+    values: Floats
+    levels: tuple[Label, ...] = ()
+    ordered: bool = False
+    name: str = "y"
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def has_classes(self) -> bool:
+        return bool(self.levels)
+
+    @property
+    def codes(self) -> Ints:
+        """Each row's class as a position in `levels`. There must be no gaps."""
+        return self.values.astype(np.int64)
+
+    def take(self, rows: Ints) -> "Outcome":
+        return Outcome(self.values[rows], self.levels, self.ordered, self.name)
+
+    def holding(self, values: Floats) -> "Outcome":
+        return replace(self, values=values)
+
+    def to_series(self) -> pd.Series:
+        kind: Kind = "numeric" if not self.has_classes else "ordered" if self.ordered else "factor"
+        return _decoded(self.values, Column(self.name, kind, self.levels)).rename(self.name)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Predictors and their outcome, row for row."""
+
+    x: Features
+    y: Outcome
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Ints) -> "Dataset":
+        return Dataset(self.x.take(rows), self.y.take(rows))
+
+
+def _decoded(values: Floats, column: Column) -> pd.Series:
+    if column.kind == "numeric":
+        return pd.Series(values)
+    if column.kind == "logical":
+        return pd.Series(values).astype("boolean" if np.isnan(values).any() else bool)
+    codes = np.nan_to_num(values, nan=-1).astype(np.int64)
+    labels = pd.Series(pd.Categorical.from_codes(codes, list(column.levels), ordered=column.kind == "ordered"))
+    return labels.astype(object) if column.kind == "text" else labels
