@@ -1,0 +1,12 @@
+"""The questionnaires' items, by their default column names."""
+
+TLX_ITEMS = ("mental", "physical", "temporal", "performance", "effort", "frustration")
+PROFILE_ITEMS = ("central", "response", "spatial", "verbal", "visual", "auditory", "manual", "speech")
+_CONTEXT_ITEMS = ("parallelism", "interruptions", "motivation", "skill", "knowledge", "arousal")
+
+# Lists, since pandas reads a tuple as one column's name.
+INSTRUMENTS: dict[str, list[str]] = {
+    "NASA-TLX": [*TLX_ITEMS],
+    "Workload Profile": [*PROFILE_ITEMS],
+    "Extended feature set": [*TLX_ITEMS, *PROFILE_ITEMS, *_CONTEXT_ITEMS],
+}
