@@ -1,0 +1,88 @@
+"""Numbers as a paper prints them, and results as text or HTML from one list of parts."""
+
+import html
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from math import isnan
+
+import pandas as pd
+
+Part = str | tuple[str, pd.DataFrame]
+"""A paragraph, or a table under its caption."""
+
+
+class Printable(ABC):
+    """A result that prints as text, and as HTML in a notebook."""
+
+    @abstractmethod
+    def _parts(self) -> list[Part]: ...
+
+    def __repr__(self) -> str:
+        return "\n\n".join(_text(part) for part in self._parts())
+
+    def _repr_html_(self) -> str:
+        # The classes keep a notebook from reading dollar signs in a name as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(map(_html, self._parts()))}</div>'
+
+
+def number(value: float, digits: int = 3) -> str:
+    """Significant digits, but never fewer than the whole part has."""
+    if isnan(value):
+        return ""
+    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value + 0.0:.{digits}g}"
+
+
+def p_text(p_value: float) -> str:
+    if isnan(p_value):
+        return "undefined"
+    if p_value < 0.001:
+        return "< 0.001"
+    # A p just under 0.05 must not read as 0.050 beside a verdict that calls it significant.
+    return "0.049" if 0.0495 <= p_value < 0.05 else f"{p_value:.3f}"
+
+
+def p_clause(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_text(p_value)}"
+
+
+def joined(items: Iterable[str]) -> str:
+    """ "a", "a and b", "a, b and c"."""
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def formatted(table: pd.DataFrame) -> pd.DataFrame:
+    """A table as strings, without the columns that would be empty. Columns named `p_…` hold p-values."""
+    shown = pd.DataFrame({name: _cells(str(name), column) for name, column in table.items()}, index=table.index)
+    return shown.loc[:, (shown != "").any()]
+
+
+def _cells(name: str, column: pd.Series) -> list[str]:
+    if not pd.api.types.is_float_dtype(column):
+        return [str(value) for value in column]
+    return [p_text(value) if name.startswith("p_") else number(value, 4) for value in column]
+
+
+def _text(part: Part) -> str:
+    if isinstance(part, str):
+        return textwrap.fill(_visible(part), 100, break_on_hyphens=False)
+    caption, table = part
+    lines = formatted(table).to_string(index=_has_labels(table)).split("\n")
+    return "\n".join([_text(caption), *(_visible(line).rstrip() for line in lines)])
+
+
+def _html(part: Part) -> str:
+    if isinstance(part, str):
+        return f"<p>{html.escape(part)}</p>"
+    caption, table = part
+    return f"<p><b>{html.escape(caption)}</b></p>{formatted(table).to_html(index=_has_labels(table), border=0)}"
+
+
+def _has_labels(table: pd.DataFrame) -> bool:
+    return not pd.api.types.is_integer_dtype(table.index)
+
+
+def _visible(text: str) -> str:
+    """Keeps control characters in a name from reaching the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text)
