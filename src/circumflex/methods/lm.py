@@ -1,0 +1,157 @@
+"""Linear regression: caret's "lm"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Bools, Floats
+from circumflex.errors import InputError, listed
+from circumflex.methods.base import Candidate, Context, Importance, Method, Model, Prediction, Size
+from circumflex.methods.least_squares import least_squares
+from circumflex.methods.parameters import flag
+from circumflex.stored import stored
+from circumflex.stream import Stream
+from circumflex.tables.encoded import Dataset, Features
+
+
+class Lm(Method):
+    name = "lm"
+    label = "Linear Regression"
+    parameters = (flag("intercept", "intercept"),)
+    classifies = False
+
+    def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        return [{"intercept": True}]
+
+    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+        return (candidate["intercept"],)
+
+    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "LinearModel":
+        intercept = candidate["intercept"]
+        solution = least_squares(data.x.values, data.y.values, intercept)
+        return LinearModel(intercept, *solution, data)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class LinearModel(Model):
+    """A least-squares fit: the `final_model` of `train(method="lm")`, and R's `lm` object.
+
+    Unlike R, it keeps a predictor with a huge offset, such as a time stamp, and it names aliased columns in print.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> table = pd.DataFrame({"y": [1, 3, 2, 5, 4, 7], "x": [1, 2, 3, 4, 5, 6]})
+    >>> model = cx.train("y ~ x + I(2 * x)", table, method="lm", tr_control=cx.TrainControl(method="none")).final_model
+    >>> model.coefficients.round(4).tolist()
+    [0.0667, 1.0286, nan]
+    """
+
+    intercept: bool
+    shifted_coefficients: Floats  # of the columns less their offsets
+    offsets: Floats
+    triangle: Floats
+    residual_norm: float
+    data: Dataset
+
+    def predict(self, x: Features, probabilities: bool = False) -> Prediction:
+        estimates = np.where(self._kept, self.shifted_coefficients, 0.0)
+        first = int(self.intercept)
+        # Unlike BLAS, einsum gives a row the same sum wherever it stands.
+        sums = np.einsum("ij,j->i", x.values - self.offsets[first:], estimates[first:])
+        return Prediction(sums + estimates[0] if self.intercept else sums)
+
+    @property
+    def coefficients(self) -> pd.Series:
+        """R's `coef()`: an estimate for each term, missing where the term is aliased."""
+        estimates = self.shifted_coefficients.copy()
+        estimates[:1] -= np.nansum(self.offsets * estimates)
+        return pd.Series(estimates, index=self._terms, name="estimate")
+
+    @property
+    def aliased(self) -> list[str]:
+        """The terms that earlier terms determine. They have no estimate, and count as 0 in predictions."""
+        return [term for term, kept in zip(self._terms, self._kept, strict=True) if not kept]
+
+    def coefficient_table(self) -> pd.DataFrame:
+        """R's `coef(summary())`, with a row of missing values for each aliased term."""
+        table = np.full((len(self._kept), 4), np.nan)
+        if self._kept.any():
+            units = np.abs(np.diag(self.triangle))  # in these no variance overflows
+            results = self._results(units)
+            estimates, errors = results.params / units, results.bse / units
+            with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit has no error to divide by
+                table[self._kept] = np.column_stack([estimates, errors, results.tvalues, results.pvalues])
+        return pd.DataFrame(table, index=self._terms, columns=["estimate", "std_error", "statistic", "p_value"])
+
+    def summary(self) -> Any:
+        """statsmodels' summary of the fit, with its diagnostics. A note names any aliased terms."""
+        if not 0 < self._kept.sum() < len(self.data):
+            raise InputError(
+                f"A summary needs at least one term and more rows than terms, but the model has {self._kept.sum()} "
+                f"terms for {len(self.data)} rows. See .coefficients instead."
+            )
+        terms = [term for term, kept in zip(self._terms, self._kept, strict=True) if kept]
+        summary = self._results().summary(yname=self.data.y.name, xname=terms)
+        if self.aliased:
+            summary.add_extra_txt([summary.extra_txt, self._aliasing_note()])
+        return summary
+
+    def importance(self) -> Importance:
+        statistics = self.coefficient_table()["statistic"][self._kept].iloc[int(self.intercept) :]
+        return Importance(list(statistics.index), np.abs(statistics.to_numpy())[:, None])
+
+    def size(self) -> Size:
+        return Size(int(self._kept.sum()), "terms")
+
+    def check(self) -> None:
+        arrays = (self.shifted_coefficients, self.offsets, self.triangle)
+        if not (
+            all(isinstance(array, np.ndarray) and array.dtype == np.float64 for array in arrays)
+            and isinstance(self.intercept, bool)
+            and isinstance(self.residual_norm, float)
+            and isinstance(self.data, Dataset)
+            and self.shifted_coefficients.shape == self.offsets.shape == (len(self._terms),)
+            and self.triangle.shape == (self._kept.sum(),) * 2
+            and np.diag(self.triangle).all()
+        ):
+            raise InputError("The linear model in this file is damaged. Train it and save it again.")
+
+    def __str__(self) -> str:
+        lines = [f"Linear model of {self.data.y.name}, fitted to {len(self.data)} rows", ""]
+        lines.append(self.coefficients.to_string(float_format="{:.6g}".format, na_rep="aliased"))
+        if self.aliased:
+            lines += ["", self._aliasing_note()]
+        return "\n".join(lines)
+
+    __repr__ = __str__
+
+    @property
+    def _kept(self) -> Bools:
+        return ~np.isnan(self.shifted_coefficients)
+
+    @property
+    def _terms(self) -> Sequence[str]:
+        return ["(Intercept)"] * self.intercept + self.data.x.names
+
+    def _aliasing_note(self) -> str:
+        return f"Left out as aliased (all zero, or determined by earlier terms): {listed(self.aliased, most=50)}."
+
+    def _results(self, units: Floats | float = 1.0) -> Any:
+        """statsmodels' results around our estimates, since its own solver loses columns in very unequal units."""
+        from statsmodels.regression.linear_model import OLS, OLSResults
+
+        design = np.column_stack([np.ones((len(self.data), int(self.intercept))), self.data.x.values])[:, self._kept]
+        rows, rank = design.shape
+        model = OLS(self.data.y.values, design / units, hasconst=self.intercept)
+        model.rank, model.df_model, model.df_resid = rank, rank - self.intercept, rows - rank
+        inverse = np.linalg.inv(self.triangle)
+        inverse[0] -= self.offsets[self._kept] @ inverse
+        inverse *= np.reshape(units, (-1, 1))
+        results = OLSResults(model, self.coefficients.to_numpy()[self._kept] * units, inverse @ inverse.T)
+        results.scale = self.residual_norm**2 / (rows - rank) if rows > rank else np.nan
+        return results
