@@ -1,0 +1,72 @@
+"""Scores for classes, all computed from three counts per class."""
+
+import math
+
+import numpy as np
+
+from circumflex.arguments import one_of
+from circumflex.arrays import Floats, Ints
+from circumflex.errors import InputError
+
+
+def class_counts(predicted: Ints, observed: Ints, n_classes: int) -> Ints:
+    """Three rows: for each class its hits, the times it was predicted, and the times it was observed."""
+    hits = observed[predicted == observed]
+    return np.array([np.bincount(codes, minlength=n_classes) for codes in (hits, predicted, observed)])
+
+
+def accuracy_and_kappa(counts: Ints) -> dict[str, float]:
+    hits, predicted, observed = counts.tolist()
+    n = sum(observed)
+    accuracy = sum(hits) / n
+    chance = math.fsum((a / n) * (b / n) for a, b in zip(observed, predicted, strict=True))
+    return {"Accuracy": accuracy, "Kappa": (accuracy - chance) / (1 - chance) if chance != 1 else math.nan}
+
+
+def by_class(counts: Ints, beta: float = 1.0) -> dict[str, Floats]:
+    """caret's statistics for each class against the rest. What has no answer is NaN."""
+    hits, predicted, observed = counts.astype(float)
+    n = observed.sum()
+    with np.errstate(invalid="ignore", divide="ignore"):
+        recall, precision, prevalence = hits / observed, hits / predicted, observed / n
+        specificity = (n - observed - predicted + hits) / (n - observed)
+        true_positive, false_positive = recall * prevalence, (1 - specificity) * (1 - prevalence)
+        true_negative, false_negative = specificity * (1 - prevalence), (1 - recall) * prevalence
+        return {
+            "Sensitivity": recall,
+            "Specificity": specificity,
+            "Pos Pred Value": true_positive / (true_positive + false_positive),
+            "Neg Pred Value": true_negative / (false_negative + true_negative),
+            "Precision": precision,
+            "Recall": recall,
+            **{
+                f_name(weight): (1 + weight**2) * precision * recall / (weight**2 * precision + recall)
+                for weight in (1.0, beta)
+            },
+            "Prevalence": prevalence,
+            "Detection Rate": hits / n,
+            "Detection Prevalence": predicted / n,
+            "Balanced Accuracy": (recall + specificity) / 2,
+        }
+
+
+def mean_class_scores(counts: Ints, beta: float = 1.0, average: str = "macro") -> dict[str, float]:
+    """Precision, recall and F over the classes observed. A class never predicted counts as 0."""
+    name = f_name(beta)
+    hits, predicted, observed = counts[:, counts[2] > 0]
+    weights = observed if one_of("average", average, ("macro", "weighted")) == "weighted" else np.ones(len(hits))
+    scores = {
+        "Precision": hits / np.maximum(predicted, 1),
+        "Recall": hits / observed,
+        name: (1 + beta**2) * hits / (beta**2 * observed + predicted),
+    }
+    return {
+        metric: float(values @ weights / weights.sum()) if len(hits) else math.nan for metric, values in scores.items()
+    }
+
+
+def f_name(beta: float) -> str:
+    """F1, F2, F0.5 and so on."""
+    if not isinstance(beta, int | float) or not 0 < beta < 1e6:
+        raise InputError(f"beta={beta!r} is not usable: it must be a positive number, such as 2 to favour recall.")
+    return f"F{beta:g}"

@@ -1,0 +1,137 @@
+"""Learns what each column of the training table is, and encodes any later table the same way."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from circumflex import limits
+from circumflex.arrays import Floats
+from circumflex.errors import InputError, listed
+from circumflex.stored import stored
+from circumflex.tables.columns import codes_of, content_of, levels_of, numbers_of, refuse_words_among_numbers
+from circumflex.tables.encoded import Column, Features, Outcome
+from circumflex.tables.frames import as_frame, as_series, require_columns
+from circumflex.tables.levels import label_text
+
+TextPolicy = Literal["refuse", "allow", "expect"]
+
+_TEXT_REMEDY = 'For free text, add pre_process=["tfidf"] with the method "svmLinear", "nb" or "glmnet".'
+
+
+@stored
+@dataclass(frozen=True)
+class Schema:
+    """The training columns. A text column has no fixed levels: each table brings its own."""
+
+    columns: tuple[Column, ...]
+
+    @classmethod
+    def learn(cls, frame: pd.DataFrame, text: TextPolicy = "refuse") -> "Schema":
+        contents = {name: content_of(series, name) for name, series in frame.items()}
+        strings = [name for name, content in contents.items() if content == "strings"]
+        texts = [name for name in strings if _is_free_text(frame[name])]
+        if texts and text == "refuse":
+            raise InputError(
+                f"Column {listed(texts)} looks like free text. {_TEXT_REMEDY} Otherwise drop it, or convert it with "
+                'astype("category") if its values are labels.'
+            )
+        if text == "expect" and not (texts := texts or strings):
+            raise InputError("No predictor holds text. Pass a column of sentences as strings, not as a category.")
+        return cls(
+            tuple(
+                Column(name, "text") if name in texts else _learn_column(frame[name], name, content)
+                for name, content in contents.items()
+            )
+        )
+
+    def encode(self, data: Any) -> Features:
+        """Finds each column by name, whatever its position."""
+        frame = as_frame(data, "The new data")
+        if isinstance(data, np.ndarray) and not data.dtype.names and frame.shape[1] != len(self.columns):
+            raise InputError(f"The array has {frame.shape[1]} columns, but the training data had {len(self.columns)}.")
+        require_columns((column.name for column in self.columns), frame.columns, "The new data")
+        values = np.empty((len(frame), len(self.columns)))
+        columns = list(self.columns)
+        for position, column in enumerate(self.columns):
+            if column.kind == "text":
+                columns[position], values[:, position] = _encode_text(frame[column.name], column.name)
+            else:
+                values[:, position] = _encode_column(frame[column.name], column)
+        return Features(values, tuple(columns))
+
+
+def encode_outcome(y: Any, classes: bool = False) -> Outcome:
+    """Numbers stay numbers, unless `classes` asks for whole numbers as labels. Gaps stay, as NaN."""
+    series = as_series(y)
+    name = "y" if series.name is None else str(series.name)
+    content = content_of(series, name)
+    if content == "numbers":
+        values = numbers_of(series, name)
+        if not classes:
+            return Outcome(values, name=name)
+        if np.any(values % 1 > 0):
+            raise InputError(
+                f"The outcome {name!r} holds fractions, but this needs classes: the method only classifies, or "
+                "sampling or class_probs is set. Cut the outcome into classes, or drop those settings."
+            )
+        series = pd.Series([None if value != value else int(value) for value in values.tolist()], dtype=object)
+    elif content == "strings":
+        refuse_words_among_numbers(series, name)
+    column = _factor(series, name)
+    return Outcome(codes_of(series, column), column.levels, column.kind == "ordered", name)
+
+
+def _learn_column(series: pd.Series, name: str, content: str) -> Column:
+    if content == "numbers":
+        return Column(name)
+    if content == "truths":
+        return Column(name, "logical")
+    if content == "strings":
+        refuse_words_among_numbers(series, name)
+    return _factor(series, name)
+
+
+def _factor(series: pd.Series, name: str) -> Column:
+    categorical = isinstance(series.dtype, pd.CategoricalDtype)
+    count = len(series.cat.categories) if categorical else series.nunique()
+    if count > limits.FACTOR_LEVELS:
+        raise InputError(
+            f"Column {name!r} has {count:,} levels, and the limit is {limits.FACTOR_LEVELS:,}. "
+            f"Drop it if it is an identifier, or merge its rare levels. {_TEXT_REMEDY}"
+        )
+    levels = levels_of(series)
+    if len({label_text(level) for level in levels}) < len(levels):
+        raise InputError(f"Column {name!r} has levels that are written alike: {listed(levels)}. Rename or merge them.")
+    return Column(name, "ordered" if categorical and series.cat.ordered else "factor", levels)
+
+
+def _encode_column(series: pd.Series, column: Column) -> Floats:
+    if column.is_factor:
+        return codes_of(series, column)
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        series = series.astype(object)
+    if content_of(series, column.name) == "strings":
+        refuse_words_among_numbers(series, column.name)
+        raise InputError(
+            f"Column {column.name!r} holds text, such as {listed(series.dropna()[:1])}, but was {column.kind} in "
+            "the training data. Convert it to that type."
+        )
+    values = numbers_of(series, column.name)
+    if column.kind == "logical" and not np.isin(values[~np.isnan(values)], (0, 1)).all():
+        raise InputError(f"Column {column.name!r} was True or False in the training data. Convert it to that type.")
+    return values
+
+
+def _encode_text(series: pd.Series, name: str) -> tuple[Column, Floats]:
+    codes, texts = pd.factorize(series)
+    return Column(name, "text", tuple(str(text) for text in texts)), np.where(codes < 0, np.nan, codes)
+
+
+def _is_free_text(series: pd.Series) -> bool:
+    """Labels repeat and are short; sentences seldom repeat and are long."""
+    distinct = series.dropna().unique()
+    words = np.median([len(text.split()) for text in distinct[:1000]])
+    seldom_repeats = len(distinct) >= 8 and len(distinct) > series.count() / 2
+    return bool((seldom_repeats and words >= 3) or (len(distinct) > 50 and words >= 5))
