@@ -14,6 +14,7 @@ from circumflex.methods.least_squares import least_squares
 from circumflex.methods.parameters import flag
 from circumflex.stored import stored
 from circumflex.stream import Stream
+from circumflex.tables.design import dummy_coded
 from circumflex.tables.encoded import Dataset, Features
 
 
@@ -22,6 +23,7 @@ class Lm(Method):
     label = "Linear Regression"
     parameters = (flag("intercept", "intercept"),)
     classifies = False
+    takes_factors = True  # their coding depends on the intercept
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [{"intercept": True}]
@@ -31,6 +33,7 @@ class Lm(Method):
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "LinearModel":
         intercept = candidate["intercept"]
+        data = Dataset(dummy_coded(data.x, intercept), data.y)
         solution = least_squares(data.x.values, data.y.values, intercept)
         return LinearModel(intercept, *solution, data)
 
@@ -62,7 +65,7 @@ class LinearModel(Model):
         estimates = np.where(self._kept, self.shifted_coefficients, 0.0)
         first = int(self.intercept)
         # Unlike BLAS, einsum gives a row the same sum wherever it stands.
-        sums = np.einsum("ij,j->i", x.values - self.offsets[first:], estimates[first:])
+        sums = np.einsum("ij,j->i", dummy_coded(x, self.intercept).values - self.offsets[first:], estimates[first:])
         return Prediction(sums + estimates[0] if self.intercept else sums)
 
     @property

@@ -1,0 +1,165 @@
+"""Fits a tree: checks the data, makes room for the kernels and collects their result."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from circumflex.arrays import Floats, Ints
+from circumflex.errors import FitError, InputError, listed
+from circumflex.stream import whole_number
+from circumflex.tables.encoded import Column, Dataset
+from circumflex.trees.cart.growth import grow_nodes, prepare_columns
+from circumflex.trees.cart.layout import CODES, COLUMN, KEPT, NODE, STATE, Improvements, Lists, Records, Splits, Work
+from circumflex.trees.cart.tree import CartTree, plain
+
+DEEPEST = 30
+GROUPED_LEVELS = 26  # with three classes or more, each further level doubles the search
+_TALLIED_CLASSES = 32  # with more, reading the tallies costs more than sorting
+
+
+class Stopping(NamedTuple):
+    """rpart's limits on growth."""
+
+    minsplit: int
+    minbucket: int
+    maxdepth: int
+
+
+def stopping(minsplit: int | None = None, minbucket: int | None = None, maxdepth: int = DEEPEST) -> Stopping:
+    """As in R's `rpart.control`, either of `minsplit` and `minbucket` sets the default of the other."""
+    if minbucket is not None:
+        minbucket = whole_number("minbucket", minbucket, 1)
+    if minsplit is None:
+        minsplit = 20 if minbucket is None else 3 * minbucket
+    else:
+        minsplit = whole_number("minsplit", minsplit, 2)
+    return Stopping(minsplit, minbucket or round(minsplit / 3), whole_number("maxdepth", maxdepth, 1, DEEPEST))
+
+
+def grow(data: Dataset, cp: float, limits: Stopping, complete: bool = True) -> CartTree:
+    """R's `rpart()`, without its cross-validation. The outcome must have no gaps.
+
+    A tree that is not `complete` is the same tree, found sooner. But its improvements are approximate, and it has
+    surrogates only for splits on factors and on columns with gaps, so it cannot predict rows with other gaps.
+    """
+    x, y = plain(data.x.values), plain(data.y.values)
+    classes = int(y.max(initial=0)) + 1 if data.y.has_classes else 0
+    columns = _describe(data.x.columns)
+    codes = np.empty(x.shape, np.uint8)
+    may_tally = not complete and classes <= _TALLIED_CLASSES
+    prepare_columns(x.ravel(), codes.ravel(), codes, np.zeros((len(columns), CODES), bool), columns, may_tally)
+    if not len(y) or (columns["has_gaps"].all() and np.isnan(x).all(axis=1).any()):
+        return _grow_on_usable_rows(data, cp, limits, complete)
+    most_levels = int(columns["levels"].max())
+    if most_levels > GROUPED_LEVELS:
+        check_levels(data)
+
+    # Each split takes a row or more from a node of at least minsplit. Memory that stays unused costs nothing.
+    room = 2 * max(len(y) - limits.minsplit + 1, 0) + 1
+    nodes, class_counts = np.empty(room, NODE), np.empty((room, len(data.y.levels)))
+    splits = _room_for_splits(room, most_levels)
+    improvements = Improvements(np.empty((room, KEPT), np.int64), np.empty((room, KEPT)))
+    state = np.array([(classes, *limits, cp, complete, 0.0, 0.0, 0, 0)], STATE)
+    tallies = np.empty((len(columns) * may_tally, CODES, classes or 2))
+    lists, work = _lists(x, y, columns), _work(len(columns), classes, most_levels)
+    count = grow_nodes(
+        lists, work, codes, tallies, np.empty(len(y), np.int8), state, nodes, class_counts, splits, improvements
+    )
+    return _tree(data, nodes[:count], class_counts, splits, improvements, state[0])
+
+
+def check_levels(data: Dataset) -> None:
+    """Refuses a factor whose groupings are too many to try."""
+    if not data.y.has_classes or data.y.values.max(initial=0) < 2:
+        return
+    for column, codes in zip(data.x.columns, data.x.values.T, strict=True):
+        if column.kind == "factor" and (present := len(np.unique(codes[~np.isnan(codes)]))) > GROUPED_LEVELS:
+            raise InputError(
+                f"The factor {listed([column.name])} has {present} levels. With three classes or more, CART tries "
+                f"every way to group them, which takes too long beyond {GROUPED_LEVELS}. Merge its rare levels, "
+                "make it an ordered factor, or train with a formula, which turns it into dummy columns."
+            )
+
+
+def usable_rows(data: Dataset) -> Ints:
+    """The rows that have at least one predictor. rpart learns nothing from the others."""
+    return np.flatnonzero(~np.isnan(data.x.values).all(axis=1))
+
+
+def _grow_on_usable_rows(data: Dataset, cp: float, limits: Stopping, complete: bool) -> CartTree:
+    rows = usable_rows(data)
+    if not len(rows):
+        raise FitError("No row has a value for any predictor, so there is nothing to grow a tree from.")
+    return replace(grow(data.take(rows), cp, limits, complete), empty_rows=len(data) - len(rows))
+
+
+def _describe(columns: tuple[Column, ...]) -> Records:
+    records = np.zeros(len(columns), COLUMN)
+    levels_so_far = 0
+    for j, column in enumerate(columns):
+        if column.kind == "ordered":
+            records["is_ordered"][j] = True
+        elif column.kind == "factor":
+            records["levels"][j], records["first_level"][j] = len(column.levels), levels_so_far
+            levels_so_far += len(column.levels)
+    return records
+
+
+def _lists(x: Floats, y: Floats, columns: Records) -> Lists:
+    n = len(y)
+    return Lists(
+        x,
+        y,
+        columns,
+        rows=np.arange(n, dtype=np.uint32),
+        by_column=np.empty((len(columns), n), np.uint32),
+        stretch=np.zeros(n, np.uint32),
+        spare=np.empty((2, n), np.uint32),
+        gathered=np.empty((2, n)),
+    )
+
+
+def _work(n_columns: int, classes: int, most_levels: int) -> Work:
+    return Work(
+        class_weights=np.empty(classes),
+        side_counts=np.empty((2, classes)),
+        level_totals=np.empty((most_levels, 2 + classes)),
+        level_order=np.empty(most_levels, np.int64),
+        level_sides=np.empty(n_columns * most_levels, np.int8),
+    )
+
+
+def _room_for_splits(room: int, most_levels: int) -> Splits:
+    shape = (room, 1 + KEPT)
+    level_sides = np.empty(room // 2 * (1 + KEPT) * most_levels, np.int8)
+    return Splits(
+        np.empty(shape, np.int64), np.empty(shape), np.empty(shape, np.int8), np.empty(shape, np.int64), level_sides
+    )
+
+
+def _tree(
+    data: Dataset, nodes: Records, class_counts: Floats, splits: Splits, improvements: Improvements, state: Any
+) -> CartTree:
+    count = len(nodes)
+    risk = nodes["risk"].copy()
+    per_root_risk = 1 / risk[0] if risk[0] else 0.0
+    complexity = nodes["complexity"] * per_root_risk
+    return CartTree(
+        columns=data.x.columns,
+        levels=data.y.levels,
+        right=nodes["right"].copy(),
+        rows=nodes["end"] - nodes["start"],
+        value=nodes["value"].copy(),
+        risk=risk,
+        complexity=complexity,
+        class_counts=class_counts[:count].copy(),
+        split_column=splits.column[:count].copy(),
+        split_cut=splits.cut[:count].copy(),
+        split_below=splits.below[:count].copy(),
+        split_first_level=splits.first_level[:count].copy(),
+        level_sides=splits.level_sides[: state["levels_used"]].copy(),
+        improved_column=improvements.column[:count].copy(),
+        improvement=improvements.amount[:count].copy(),
+        cp=float(state["alpha"] * per_root_risk if count > 1 else complexity[0]),
+    )

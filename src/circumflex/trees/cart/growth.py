@@ -1,0 +1,247 @@
+"""Grows a tree depth first, and works out each split's complexity on the way back up, as rpart does."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from circumflex.arrays import Bools, Floats
+from circumflex.kernels import inner_kernel, kernel
+from circumflex.trees.cart.descent import side_of
+from circumflex.trees.cart.layout import (
+    KEPT,
+    LEFT,
+    NONE,
+    NOWHERE,
+    RIGHT,
+    Codes,
+    Improvements,
+    Lists,
+    Records,
+    Sides,
+    Splits,
+    Work,
+)
+from circumflex.trees.cart.lists import divide_lists, listed_rows
+from circumflex.trees.cart.scores import weigh_classes
+from circumflex.trees.cart.screening import encode, screen, survey
+from circumflex.trees.cart.search import best_column, score_columns
+from circumflex.trees.cart.surrogates import count_sides, score_surrogates
+
+
+@kernel
+def prepare_columns(
+    values: Floats, flat_codes: Codes, codes: Codes, seen: Bools, columns: Records, may_tally: bool
+) -> None:
+    encode(values, flat_codes)
+    survey(codes, seen, columns, may_tally)
+
+
+@kernel
+def grow_nodes(
+    lists: Lists,
+    work: Work,
+    codes: Codes,
+    tallies: Floats,
+    sides: Sides,
+    states: Records,
+    nodes: Records,
+    class_counts: Floats,
+    splits: Splits,
+    improvements: Improvements,
+) -> int:
+    """Fills `nodes` and the arrays after it, with a parent before its left subtree. Gives the number of nodes."""
+    state = states[0]
+    parent, start, end = np.int64(NONE), np.int64(0), len(lists.y)
+    while True:
+        here = _open_node(nodes, state, parent, start, end)
+        node = nodes[here]
+        _evaluate(lists, node, class_counts[here], state.classes)
+        if here == 0:
+            node.bound, state.alpha = node.risk, state.cp * node.risk
+            weigh_classes(class_counts[0], end, work.class_weights)
+        _make_leaf(node, state.alpha)
+        left_rows = 0
+        if _may_split(node, state):
+            screen(lists, codes, tallies, work.side_counts, node, state)
+            score_columns(lists, work, node, state)
+            left_rows = _split(lists, work, sides, here, node, state, splits, improvements)
+        if left_rows:
+            parent, end = here, start + left_rows
+            continue
+        while here and nodes[nodes[here].parent].right == here:
+            here = nodes[here].parent
+            _settle(nodes, here, state)
+        if here == 0:
+            _finish(nodes[: state.nodes], splits, improvements)
+            return state.nodes
+        parent, start = nodes[here].parent, nodes[here].end
+        end = start + nodes[parent].right_rows
+
+
+@inner_kernel
+def _open_node(nodes: Records, state: Any, parent: int, start: int, end: int) -> int:
+    """Adds the next child of `parent`, with a bound on the complexity that any split below it can reach."""
+    here = state.nodes
+    state.nodes += 1
+    node = nodes[here]
+    node.parent, node.start, node.end, node.depth, node.levels_used = parent, start, end, 0, state.levels_used
+    if parent != NONE:
+        above, left = nodes[parent], nodes[parent + 1]
+        gain = above.risk
+        if here > parent + 1:
+            above.right = here
+            gain = (above.risk - left.subtree_risk) / (left.subtree_splits + 1)
+            if above.risk - left.risk > gain:
+                gain = above.risk - left.risk
+        node.bound = (gain if gain < above.bound else above.bound) - state.alpha
+        node.depth = above.depth + 1
+    return here
+
+
+@inner_kernel
+def _evaluate(lists: Lists, node: Any, counts: Floats, classes: int) -> None:
+    """Sets the node's value and risk. Below the root, rpart sums numbers along the first column's list."""
+    if classes:
+        for k in range(len(counts)):
+            counts[k] = 0.0
+        for place in range(node.start, node.end):
+            counts[int(lists.y[lists.rows[place]])] += 1
+        commonest = 0
+        for k in range(classes):
+            commonest = k if counts[k] > counts[commonest] else commonest
+        node.value, node.risk = commonest, node.end - node.start - counts[commonest]
+        return
+    rows = listed_rows(lists, np.int64(0), node) if node.depth else lists.rows
+    total = risk = 0.0
+    for place in range(len(rows)):
+        total += lists.y[rows[place]]
+    mean = total / len(rows)
+    for place in range(len(rows)):
+        risk += (lists.y[rows[place]] - mean) * (lists.y[rows[place]] - mean)
+    node.value, node.risk = mean, risk
+
+
+@inner_kernel
+def _may_split(node: Any, state: Any) -> bool:
+    if node.end - node.start < state.minsplit or node.depth >= state.maxdepth:
+        return False
+    return node.risk > state.alpha and node.bound > state.alpha
+
+
+@inner_kernel
+def _split(
+    lists: Lists, work: Work, sides: Sides, here: int, node: Any, state: Any, splits: Splits, improvements: Improvements
+) -> int:
+    """Records the best split and divides the rows by it. Gives the number sent left, or 0 if there is no split."""
+    columns, rows = lists.columns, lists.rows[node.start : node.end]
+    chosen = best_column(columns)
+    if chosen == NONE:
+        return 0
+    _record_improvements(columns, improvements, here)
+    _blank_splits(splits, here)
+    _record_split(columns, chosen, work, splits, here, np.int64(0), state)
+    for place in range(len(rows)):
+        sides[rows[place]] = side_of(lists.x, np.int64(rows[place]), splits, here)
+    left, right = count_sides(rows, sides)
+    if left == 0 or right == 0:  # the midpoint of two neighbouring doubles is one of them
+        return 0
+    if state.complete or columns[chosen].has_gaps or columns[chosen].levels:
+        score_surrogates(lists, work, node, chosen, sides)
+        _record_surrogates(columns, work, splits, here, state)
+        majority = LEFT if left > right else RIGHT if right > left else NOWHERE
+        for place in range(len(rows)):
+            if sides[rows[place]] == NOWHERE:
+                side = side_of(lists.x, np.int64(rows[place]), splits, here)
+                sides[rows[place]] = majority if side == NOWHERE else side
+        left, right = count_sides(rows, sides)
+    divide_lists(lists, node, sides)
+    node.right_rows = right
+    return left
+
+
+@inner_kernel
+def _record_improvements(columns: Records, improvements: Improvements, here: int) -> None:
+    for rank in range(KEPT):
+        j = best_column(columns)
+        improvements.column[here, rank] = j
+        improvements.amount[here, rank] = 0.0 if j == NONE else columns[j].score
+        if j != NONE:
+            columns[j].score = 0.0
+
+
+@inner_kernel
+def _record_surrogates(columns: Records, work: Work, splits: Splits, here: int, state: Any) -> None:
+    for rank in range(1, KEPT + 1):
+        j = best_column(columns)
+        if j == NONE:
+            return
+        _record_split(columns, j, work, splits, here, rank, state)
+        columns[j].score = 0.0
+
+
+@inner_kernel
+def _record_split(columns: Records, j: int, work: Work, splits: Splits, here: int, rank: int, state: Any) -> None:
+    column = columns[j]
+    splits.column[here, rank] = j
+    if column.levels:
+        splits.first_level[here, rank] = state.levels_used
+        for level in range(column.levels):
+            splits.level_sides[state.levels_used + level] = work.level_sides[column.first_level + level]
+        state.levels_used += column.levels
+    else:
+        # A level that lies on the cut, and so was absent from the node, goes with the levels under it.
+        splits.cut[here, rank] = math.floor(column.cut) + 0.5 if column.is_ordered else column.cut
+        splits.below[here, rank] = column.below
+
+
+@inner_kernel
+def _blank_splits(splits: Splits, here: int) -> None:
+    for rank in range(1 + KEPT):
+        splits.column[here, rank], splits.cut[here, rank] = NONE, 0.0
+        splits.below[here, rank], splits.first_level[here, rank] = NOWHERE, 0
+
+
+@inner_kernel
+def _make_leaf(node: Any, complexity: float) -> None:
+    node.right, node.subtree_risk, node.subtree_splits, node.complexity = NONE, node.risk, 0, complexity
+
+
+@inner_kernel
+def _settle(nodes: Records, here: int, state: Any) -> None:
+    """Finds the complexity of a node whose children are finished, and drops them if it is too low."""
+    node = nodes[here]
+    left, right = nodes[here + 1], nodes[node.right]
+    weaker, stronger = (left, right) if left.complexity < right.complexity else (right, left)
+    gain = _gain_per_split(node, left, right)
+    if gain > weaker.complexity:
+        weaker.subtree_risk, weaker.subtree_splits = weaker.risk, 0
+        gain = _gain_per_split(node, left, right)
+        if gain > stronger.complexity:
+            stronger.subtree_risk, stronger.subtree_splits = stronger.risk, 0
+            gain = _gain_per_split(node, left, right)
+    if gain <= state.alpha:
+        _make_leaf(node, gain if here == 0 else state.alpha)
+        state.nodes, state.levels_used = here + 1, node.levels_used
+    else:
+        node.complexity = gain
+        node.subtree_risk = left.subtree_risk + right.subtree_risk
+        node.subtree_splits = left.subtree_splits + right.subtree_splits + 1
+
+
+@inner_kernel
+def _gain_per_split(node: Any, left: Any, right: Any) -> float:
+    return (node.risk - (left.subtree_risk + right.subtree_risk)) / (left.subtree_splits + right.subtree_splits + 1)
+
+
+@inner_kernel
+def _finish(nodes: Records, splits: Splits, improvements: Improvements) -> None:
+    """Caps each complexity by the parent's, and blanks what was left in the leaves."""
+    for here in range(len(nodes)):
+        node = nodes[here]
+        if here and node.complexity > nodes[node.parent].complexity:
+            node.complexity = nodes[node.parent].complexity
+        if node.right == NONE:
+            _blank_splits(splits, here)
+            for rank in range(KEPT):
+                improvements.column[here, rank], improvements.amount[here, rank] = NONE, 0.0

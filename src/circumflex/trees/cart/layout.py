@@ -1,0 +1,118 @@
+"""The arrays that the growing kernels share. Python allocates them all, which keeps compiling short."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from circumflex.arrays import Floats, Ints
+
+Records = NDArray[Any]
+Rows = NDArray[np.uint32]  # unsigned, so that numba need not allow for negative positions
+Sides = NDArray[np.int8]
+Codes = NDArray[np.uint8]
+
+LEFT, NOWHERE, RIGHT = -1, 0, 1
+NONE = -1
+KEPT = 5  # of a node's best splits, and of its surrogates
+NEGLIGIBLE = 1e-10
+
+# A whole number from -100 to 153 is tallied under its code: the number plus ZERO_CODE.
+ZERO_CODE, OTHER_CODE, GAP_CODE = 100, 254, 255
+CODES = 261  # more than 256, so that the columns' tallies do not compete for the same cache lines
+
+COLUMN = np.dtype(
+    [
+        ("levels", np.int64),  # of an unordered factor, else 0
+        ("first_level", np.int64),  # where its levels start in `Work.level_sides`
+        ("lowest_code", np.int64),
+        ("highest_code", np.int64),
+        # Its best split, or surrogate, at the node in hand.
+        ("score", np.float64),
+        ("cut", np.float64),
+        ("below", np.int8),  # the side of the values under the cut
+        ("is_clear", np.bool_),  # rounding can change neither that cut nor its sides
+        ("is_ordered", np.bool_),
+        ("has_gaps", np.bool_),
+        ("is_tallied", np.bool_),
+        ("is_listed", np.bool_),
+    ],
+    align=True,
+)
+
+NODE = np.dtype(
+    [
+        ("parent", np.int64),
+        ("right", np.int64),  # NONE for a leaf; the left child is the next node
+        ("depth", np.int64),
+        ("start", np.int64),  # its stretch of every list
+        ("end", np.int64),
+        ("right_rows", np.int64),
+        ("value", np.float64),
+        ("risk", np.float64),
+        ("bound", np.float64),
+        ("complexity", np.float64),
+        ("subtree_risk", np.float64),
+        ("subtree_splits", np.int64),
+        ("levels_used", np.int64),  # how much of `Splits.level_sides` the earlier nodes fill
+    ]
+)
+
+STATE = np.dtype(
+    [
+        ("classes", np.int64),  # the number of the last class present, or 0 in regression
+        ("minsplit", np.int64),
+        ("minbucket", np.int64),
+        ("maxdepth", np.int64),
+        ("cp", np.float64),
+        ("complete", np.bool_),  # find all competitors and surrogates
+        ("alpha", np.float64),
+        ("largest_improvement", np.float64),
+        ("nodes", np.int64),
+        ("levels_used", np.int64),
+    ],
+    align=True,
+)
+
+
+class Lists(NamedTuple):
+    """The training rows in each order. A node owns the same stretch of every list.
+
+    R sorts every column at the start. Here a column is listed only once its order is needed.
+    """
+
+    x: Floats
+    y: Floats
+    columns: Records
+    rows: Rows  # in row order
+    by_column: Rows  # [column, place]
+    stretch: Rows  # for each row, where its node's stretch starts
+    spare: Rows  # [2, place]
+    gathered: Floats  # [2, place]: the values and outcomes along one list
+
+
+class Work(NamedTuple):
+    """Room for one search."""
+
+    class_weights: Floats
+    side_counts: Floats  # [side A or B, class]
+    level_totals: Floats  # [level, rows + total + a count for each class]
+    level_order: Ints
+    level_sides: Sides  # of every factor's best split
+
+
+class Splits(NamedTuple):
+    """[node, rank]: each node's split, then its surrogates, best first."""
+
+    column: Ints  # NONE after the last
+    cut: Floats
+    below: Sides  # the side of the values under the cut; NOWHERE for an unordered factor
+    first_level: Ints  # where an unordered factor's levels start in `level_sides`
+    level_sides: Sides
+
+
+class Improvements(NamedTuple):
+    """[node, rank]: each node's split, then its competitors, best first."""
+
+    column: Ints  # NONE after the last
+    amount: Floats

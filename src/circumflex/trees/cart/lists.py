@@ -1,0 +1,139 @@
+"""Keeps the rows of each node in the order that rpart has them. That order fixes the rounding of its sums."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from circumflex.arrays import Floats
+from circumflex.kernels import inner_kernel
+from circumflex.trees.cart.layout import LEFT, RIGHT, Lists, Rows, Sides
+
+_SHORT_RANGE = 11
+
+
+@inner_kernel
+def gather(lists: Lists, j: int, node: Any) -> int:
+    """Copies column j and the outcome into `lists.gathered`, along the node's list, gaps left out. Counts them."""
+    rows = listed_rows(lists, j, node)
+    values, outcomes = lists.gathered[0], lists.gathered[1]
+    present = 0
+    for place in range(len(rows)):
+        values[present] = lists.x[rows[place], j]
+        outcomes[present] = lists.y[rows[place]]
+        present += not math.isnan(values[present])
+    return present
+
+
+@inner_kernel
+def listed_rows(lists: Lists, j: int, node: Any) -> Rows:
+    """The node's rows in the order of column j's list."""
+    column = lists.columns[j]
+    if column.levels:
+        return lists.rows[node.start : node.end]
+    if not column.is_listed:
+        _make_list(lists, j)
+    return lists.by_column[j, node.start : node.end]
+
+
+@inner_kernel
+def divide_lists(lists: Lists, node: Any, sides: Sides) -> None:
+    """Puts the node's left rows first in every list, then its right rows, then those with no side."""
+    _divide(lists.rows[node.start : node.end], sides, lists.spare)
+    for j in range(len(lists.columns)):
+        if lists.columns[j].is_listed:
+            _divide(lists.by_column[j, node.start : node.end], sides, lists.spare)
+    start = node.start
+    for place in range(node.start, node.end):
+        if sides[lists.rows[place]] != sides[lists.rows[start]]:
+            start = place
+        lists.stretch[lists.rows[place]] = start
+
+
+@inner_kernel
+def _divide(rows: Rows, sides: Sides, spare: Rows) -> None:
+    # Writing each row to every destination is quicker than a branch that cannot be foreseen.
+    left = right = neither = 0
+    for place in range(len(rows)):
+        row = rows[place]
+        side = sides[row]
+        rows[left] = spare[0, right] = spare[1, neither] = row
+        left += side == LEFT
+        right += side == RIGHT
+        neither = place + 1 - left - right
+    for place in range(right):
+        rows[left + place] = spare[0, place]
+    for place in range(neither):
+        rows[left + right + place] = spare[1, place]
+
+
+@inner_kernel
+def _make_list(lists: Lists, j: int) -> None:
+    """Sorts all rows as at the root, then deals them to their nodes, as if the list had been divided all along."""
+    keys, order, next_place = lists.gathered[0], lists.spare[0], lists.spare[1]
+    first_level = 1.0 if lists.columns[j].is_ordered else 0.0  # R numbers levels from 1, above the gaps
+    for row in range(len(keys)):
+        keys[row] = 0.0 if math.isnan(lists.x[row, j]) else lists.x[row, j] + first_level
+        order[row] = row
+    _sort(keys, order, next_place)
+    for place in range(len(keys)):
+        next_place[place] = place
+    for place in range(len(keys)):
+        start = lists.stretch[order[place]]
+        lists.by_column[j, next_place[start]] = order[place]
+        next_place[start] += 1
+    lists.columns[j].is_listed = True
+
+
+@inner_kernel
+def _sort(keys: Floats, rows: Rows, pending: Rows) -> None:
+    """A quicksort that leaves equal keys in rpart's order. `pending` holds the ends of the ranges still to sort."""
+    first, last, waiting = np.int64(0), len(keys) - 1, 0
+    while True:
+        if last - first >= _SHORT_RANGE:
+            lower, upper = _partition(keys, rows, first, last)
+            if upper < last:
+                pending[waiting], pending[waiting + 1] = upper, last
+                waiting += 2
+            last = lower
+            continue
+        _sort_stably(keys[first : last + 1], rows[first : last + 1])
+        if waiting == 0:
+            return
+        waiting -= 2
+        first, last = np.int64(pending[waiting]), np.int64(pending[waiting + 1])
+
+
+@inner_kernel
+def _partition(keys: Floats, rows: Rows, first: int, last: int) -> tuple[int, int]:
+    """Gives the end of the part under the pivot, and the start of the part over it."""
+    a, pivot, b = keys[first], keys[(first + last) // 2], keys[last]
+    low, high = (a, b) if a < b else (b, a)
+    pivot = low if pivot < low else high if pivot > high else pivot
+    lower, upper = first, last
+    while lower < upper:
+        while keys[lower] < pivot:
+            lower += 1
+        while keys[upper] > pivot:
+            upper -= 1
+        if lower < upper:
+            if keys[lower] > keys[upper]:
+                keys[lower], keys[upper] = keys[upper], keys[lower]
+                rows[lower], rows[upper] = rows[upper], rows[lower]
+            lower += 1
+            upper -= 1
+    while lower > first and keys[lower] >= pivot:
+        lower -= 1
+    while upper < last and keys[upper] <= pivot:
+        upper += 1
+    return lower, upper
+
+
+@inner_kernel
+def _sort_stably(keys: Floats, rows: Rows) -> None:
+    for unsorted in range(1, len(keys)):
+        key, row, place = keys[unsorted], rows[unsorted], unsorted
+        while place > 0 and keys[place - 1] > key:
+            keys[place], rows[place] = keys[place - 1], rows[place - 1]
+            place -= 1
+        keys[place], rows[place] = key, row

@@ -1,0 +1,169 @@
+"""A fitted tree as flat arrays: its predictions, its cp table and its pruning."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from circumflex.arrays import Floats, Ints
+from circumflex.errors import InputError
+from circumflex.stored import stored
+from circumflex.tables.encoded import Column, Features, Label
+from circumflex.trees.cart.descent import descend
+from circumflex.trees.cart.layout import KEPT, LEFT, NONE, NOWHERE, RIGHT, Sides, Splits
+
+UNPRUNED = -np.inf
+
+# The arrays with an entry for each node: their type, and their further dimensions.
+_NODE_ARRAYS: dict[str, tuple[type, tuple[int, ...]]] = {
+    "right": (np.int64, ()),
+    "rows": (np.int64, ()),
+    "value": (np.float64, ()),
+    "risk": (np.float64, ()),
+    "complexity": (np.float64, ()),
+    "split_column": (np.int64, (1 + KEPT,)),
+    "split_cut": (np.float64, (1 + KEPT,)),
+    "split_below": (np.int8, (1 + KEPT,)),
+    "split_first_level": (np.int64, (1 + KEPT,)),
+    "improved_column": (np.int64, (KEPT,)),
+    "improvement": (np.float64, (KEPT,)),
+}
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class CartTree:
+    """Nodes are listed depth first, so a node's left child is the next node.
+
+    The `split_` arrays are those of `layout.Splits`; `improved_column` and `improvement` of `layout.Improvements`.
+    """
+
+    columns: tuple[Column, ...]
+    levels: tuple[Label, ...]  # of the outcome; none in regression
+    right: Ints  # NONE for a leaf
+    rows: Ints
+    value: Floats  # the mean, or the position of the commonest class
+    risk: Floats  # the sum of squares, or the number of rows in other classes
+    complexity: Floats  # the cp at which a split is pruned
+    class_counts: Floats
+    split_column: Ints
+    split_cut: Floats
+    split_below: Sides
+    split_first_level: Ints
+    level_sides: Sides
+    improved_column: Ints
+    improvement: Floats
+    cp: float  # at which growing or pruning stopped
+    empty_rows: int = 0  # training rows without any predictor, which were left out
+
+    @property
+    def leaves(self) -> int:
+        return (len(self.right) + 1) // 2
+
+    @property
+    def parents(self) -> Ints:
+        """Each node's parent, and NONE for the root."""
+        parents = np.arange(len(self.right)) - 1
+        inner = np.flatnonzero(self.right != NONE)
+        parents[self.right[inner]] = inner
+        return parents
+
+    def ends(self, x: Features, falling_cps: Sequence[float] = (UNPRUNED,)) -> Ints:
+        """[cp, row]: the node that predicts each row, once the tree is pruned at each cp."""
+        if x.columns != self.columns or x.values.shape[1] != len(self.columns):
+            raise InputError("These predictors are not the ones that the tree was grown on. Train it again.")
+        arrays = (self.split_column, self.split_cut, self.split_below, self.split_first_level, self.level_sides)
+        ends = np.empty((len(falling_cps), len(x)), np.int64)
+        nodes = plain(self.right), plain(self.rows), plain(self.complexity)
+        descend(plain(x.values), *nodes, Splits(*map(plain, arrays)), np.array(falling_cps, np.float64), ends)
+        return ends
+
+    def probabilities(self) -> Floats:
+        """[node, level]: the class shares. They go through the priors as in R, whose rounding breaks ties in ROC."""
+        at_root = self.class_counts[0]
+        shares = self.class_counts * (at_root / self.rows[0] / np.maximum(at_root, 1))
+        return shares / np.cumsum(shares, axis=1, dtype=np.longdouble)[:, -1:].astype(np.float64)
+
+    def importance(self) -> Floats:
+        """caret's measure: each column's improvements as a split or one of its four closest competitors."""
+        used = self.improved_column != NONE
+        return np.bincount(self.improved_column[used], self.improvement[used], len(self.columns)).astype(np.float64)
+
+    def cp_values(self) -> Floats:
+        """The cps, falling, at which the tree changes; then the one at which it stopped."""
+        return np.append(np.unique(self.complexity[self.right != NONE])[::-1], self.cp)
+
+    def cp_table(self) -> pd.DataFrame:
+        """R's `cptable`, without its cross-validation."""
+        inner = np.flatnonzero(self.right != NONE)
+        inner = inner[np.argsort(-self.complexity[inner], kind="stable")]
+        gains = self.risk[inner] - (self.risk[inner + 1] + self.risk[self.right[inner]])
+        splits = np.append(np.unique(-self.complexity[inner], return_index=True)[1], len(inner))
+        errors = 1 - np.append(0, np.cumsum(gains))[splits] / (self.risk[0] or 1)
+        return pd.DataFrame({"CP": self.cp_values(), "nsplit": splits, "rel error": np.maximum(errors, 0)})
+
+    def pruned(self, cp: float) -> "CartTree":
+        """R's `prune()`: the tree without the splits whose complexity is at most `cp`."""
+        splits = (self.right != NONE) & (self.complexity > cp)
+        if splits.sum() == self.leaves - 1:
+            return self
+        kept = np.append(True, splits[self.parents[1:]])
+        arrays: dict[str, Any] = {name: getattr(self, name)[kept] for name in (*_NODE_ARRAYS, "class_counts")}
+        arrays["right"] = (np.cumsum(kept) - 1)[arrays["right"]]
+        for name in ("right", "split_column", "improved_column"):
+            arrays[name][~splits[kept]] = NONE
+        return replace(self, cp=cp, **arrays)
+
+    def check(self) -> None:
+        """Makes sure that a tree read from a file cannot lead a kernel astray."""
+        if not (self._has_its_shapes() and self._is_a_tree() and self._has_usable_splits()):
+            raise InputError("The tree in this file is damaged. Train it and save it again.")
+
+    def _has_its_shapes(self) -> bool:
+        if not (isinstance(self.columns, tuple) and isinstance(self.levels, tuple) and isinstance(self.cp, float)):
+            return False
+        expected = _NODE_ARRAYS | {"class_counts": (np.float64, (len(self.levels),))}
+        return (
+            all(isinstance(getattr(self, name), np.ndarray) for name in (*expected, "level_sides"))
+            and all(isinstance(column, Column) and isinstance(column.levels, tuple) for column in self.columns)
+            and (self.level_sides.dtype, self.level_sides.ndim) == (np.int8, 1)
+            and all(
+                (getattr(self, name).dtype, getattr(self, name).shape) == (dtype, (self.right.size, *further))
+                for name, (dtype, further) in expected.items()
+            )
+        )
+
+    def _is_a_tree(self) -> bool:
+        awaited = [0]
+        for node, right in enumerate(self.right.tolist()):
+            if not awaited or awaited.pop() != node:
+                return False
+            if right != NONE:
+                awaited += [right, node + 1]
+        values_fit = np.isin(self.value, range(len(self.levels))) if self.levels else np.isfinite(self.value)
+        return not awaited and bool(values_fit.all() and (self.rows > 0).all() and (self.class_counts >= 0).all())
+
+    def _has_usable_splits(self) -> bool:
+        named = np.append(self.split_column, self.improved_column)
+        if named.min() < NONE or named.max() >= len(self.columns):
+            return False
+        used = self.split_column != NONE
+        columns = [self.columns[j] for j in self.split_column[used].tolist()]
+        grouped = np.array([column.kind == "factor" for column in columns], bool)
+        last_start = len(self.level_sides) - np.array([len(column.levels) for column in columns], np.int64)
+        first = self.split_first_level[used]
+        return bool(
+            (used[:, 0] == (self.right != NONE)).all()
+            and np.isin(np.append(self.split_below, self.level_sides), (LEFT, NOWHERE, RIGHT)).all()
+            and (grouped == (self.split_below[used] == NOWHERE)).all()
+            and ((first >= 0) & (first <= last_start))[grouped].all()
+            and not np.isnan(self.split_cut[used]).any()
+        )
+
+
+def plain(array: NDArray[Any]) -> NDArray[Any]:
+    """The array as a writable one in C order, since any other kind would compile a kernel again."""
+    return array if array.flags.carray else array.copy()
