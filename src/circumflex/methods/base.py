@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple
 
 from circumflex.arrays import Floats
-from circumflex.errors import InputError
+from circumflex.errors import InputError, listed
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 
@@ -104,9 +104,24 @@ class Method(ABC):
     takes_factors: bool = False  # otherwise they arrive as dummy columns
     takes_text: bool = False  # free text, as it is
     takes_words: bool = False  # the sparse matrix that "tfidf" makes
+    needs_text: bool = False
+    shares_cores: bool = True  # False if its fits must run one at a time in a process
 
     def __init__(self, options: Mapping[str, Any]) -> None:
         self.options = dict(options)
+        self.level_orders: dict[str, tuple[Any, ...]] = {}  # for the categorical columns of a user's grid
+        self.notes: list[str] = []  # sentences that the printed fit shows
+
+    def checked_grid(self, grid: Sequence[Candidate]) -> list[Candidate]:
+        """A user's grid, with each value checked and the parameters in this method's order."""
+        names = [parameter.name for parameter in self.parameters]
+        given = [name for name in grid[0] if names or name != "parameter"]
+        if sorted(given) != sorted(names):
+            wanted = f"the columns {listed(names)}" if names else "no tune_grid, since it has nothing to tune"
+            raise InputError(f"tune_grid has the columns {listed(given)}, but {self.name} takes {wanted}.")
+        return [
+            {parameter.name: parameter.checked(row[parameter.name]) for parameter in self.parameters} for row in grid
+        ]
 
     def prepare(self, data: Dataset) -> None:  # noqa: B027
         """Raises `InputError`, before any training, if this method cannot work on the data."""

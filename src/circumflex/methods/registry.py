@@ -1,7 +1,11 @@
 """Finds a method by its caret name. Each module is imported only when its method is used."""
 
 import importlib
+from collections.abc import Mapping
+from os import PathLike, fspath
+from typing import Any
 
+from circumflex.arguments import unknown_argument
 from circumflex.errors import InputError, unknown
 from circumflex.methods.base import Method
 
@@ -23,6 +27,8 @@ METHODS = {
     "bert": "transformer:Bert",
     "biobert": "transformer:BioBert",
     "distilbert": "transformer:DistilBert",
+    "transformer": "transformer:Transformer",
+    "estimator": "estimator:Estimator",
 }
 
 # caret methods that circumflex lacks, under the nearest one that it has.
@@ -54,3 +60,19 @@ def find_method(name: str) -> type[Method]:
         raise InputError(f"{unknown('method', name, METHODS)} {_ANY_ESTIMATOR}")
     module, _, cls = METHODS[name].partition(":")
     return getattr(importlib.import_module(f"circumflex.methods.{module}"), cls)
+
+
+def make_method(method: Any, options: Mapping[str, Any], other_arguments: tuple[str, ...] = ()) -> Method:
+    """The method for a caret name, a checkpoint's hub name or folder, or a scikit-learn estimator."""
+    if isinstance(method, PathLike) or (isinstance(method, str) and "/" in method):
+        method, options = "transformer", {**options, "checkpoint": fspath(method)}
+    elif not isinstance(method, str):
+        method, options = "estimator", {**options, "estimator": method}
+    cls = find_method(method)
+    fixed = {option.name: option for option in cls.fixed_options}
+    for name in options:
+        if name in (parameter.name for parameter in cls.parameters):
+            raise InputError(f"{name} is a tuning parameter of {method}. Set it in tune_grid={{{name!r}: [...]}}.")
+        if name not in fixed:
+            raise unknown_argument(name, "train", (*other_arguments, *fixed))
+    return cls({name: fixed[name].checked(value) for name, value in options.items()})

@@ -66,17 +66,17 @@ def dummy_coded(x: Features, intercept: bool = True) -> Features:
     return model_matrix(_parts(variables, [(position,) for position in range(len(variables))], intercept), len(x))
 
 
-def response_of(response: Variable, frame: pd.DataFrame) -> pd.Series:
-    """The formula's left side, as a column."""
+def response_of(response: Variable, frame: pd.DataFrame) -> tuple[pd.Series, Features | None]:
+    """The formula's left side as a column and, if it is computed, the columns that it comes from."""
     operations = [step.operation for step in response.steps]
     if operations == ["column"]:
-        return frame[response.name]
+        return frame[response.name], None
     sources = frame[list(dict.fromkeys(response.columns))]
     x = Schema.learn(sources).encode(sources)
     (values, column), _ = compute(response, x, _positions(x), None)
     if values.shape[1] > 1:
         raise InputError(f"The outcome {response.name} has several columns. Choose one.")
-    return Features(values, (column,)).to_frame()[column.name].set_axis(frame.index)
+    return Features(values, (column,)).to_frame()[column.name].set_axis(frame.index), x
 
 
 def model_matrix(terms: Sequence[Sequence[Part]], rows: int) -> Features:

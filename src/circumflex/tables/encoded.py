@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats, Ints
+from circumflex.arrays import Bools, Floats, Ints
 from circumflex.stored import stored
 
 Label = str | int | float | bool
@@ -30,7 +30,7 @@ class Column:
 @stored
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Predictors as one C-ordered matrix of doubles, with NaN for a gap."""
+    """Predictors as one C-ordered matrix of doubles, with NaN for a gap. After "tfidf" the matrix is sparse."""
 
     values: Floats
     columns: tuple[Column, ...]
@@ -44,6 +44,10 @@ class Features:
 
     def take(self, rows: Ints) -> "Features":
         return Features(self.values[rows], self.columns)
+
+    def gaps(self) -> Bools:
+        """Which cells are missing. A sparse matrix of words has none."""
+        return np.isnan(self.values) if isinstance(self.values, np.ndarray) else np.zeros((len(self), 0), dtype=bool)
 
     def to_frame(self) -> pd.DataFrame:
         """The table that these numbers stand for."""

@@ -90,7 +90,7 @@ def _template(text: str) -> tuple[str, tuple[str, ...]]:
 def _piece(word: re.Match[str], names: dict[str, int]) -> str:
     if word["other"]:
         raise InputError(
-            f"A formula cannot hold {word[0]!r}. Its operators are + - * : ^ and '.'; put an unusual name in `backticks`."
+            f"A formula cannot hold {word[0]!r}. Its operators are + - * : ^ and '.'. Put odd names in `backticks`."
         )
     if word["opens"]:
         if word["name"] not in (FUNCTIONS if word["opens"].endswith("(") else _SETTINGS):

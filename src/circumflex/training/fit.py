@@ -1,0 +1,211 @@
+"""What `train` returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from circumflex.arguments import named_arguments
+from circumflex.arrays import Ints
+from circumflex.errors import FitError, InputError
+from circumflex.methods.base import Candidate, Model, Prediction
+from circumflex.resampling.rows import Splits
+from circumflex.stored import stored
+from circumflex.stream import StreamState
+from circumflex.tables.encoded import Dataset, Label
+from circumflex.tables.frames import as_frame
+from circumflex.training.control import TrainControl
+from circumflex.training.printing import fit_html, fit_text
+from circumflex.training.problem import Problem
+from circumflex.training.tuning import Tuning
+from circumflex.training.workflow import Recipe, Workflow
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class MethodRecord:
+    """The method as it was asked for: enough to describe the fit, and to repeat it in R."""
+
+    name: str
+    label: str
+    equals_r: bool
+    options: dict[str, Any]
+    parameter_labels: dict[str, str]
+    pre_process: tuple[str, ...]
+    grid: tuple[Candidate, ...]
+    given_grid: bool
+    level_orders: dict[str, tuple[Any, ...]]
+    tune_length: int | None
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(cls, recipe: Recipe, grid: Sequence[Candidate], tune_length: int | None, given_grid: bool) -> "MethodRecord":
+        method = recipe.method
+        labels = {name: name for name in grid[0]} | {parameter.name: parameter.label for parameter in method.parameters}
+        return cls(
+            method.name,
+            method.label,
+            method.equals_r,
+            method.options,
+            labels,
+            recipe.steps,
+            tuple(grid),
+            given_grid,
+            method.level_orders,
+            None if given_grid or tune_length is None else int(tune_length),
+            tuple(method.notes),
+        )
+
+
+@stored
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A tuned and fitted model, with what resampling showed. caret's `train` object.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> ratings = cx.workload.simulate()
+    >>> fit = cx.train("band ~ mental + effort", ratings, method="rpart", seed=1)
+    >>> list(fit.results.columns)
+    ['cp', 'Accuracy', 'Kappa', 'AccuracySD', 'KappaSD']
+    >>> fit.predict_proba(ratings.head(2)).shape
+    (2, 5)
+    """
+
+    record: MethodRecord
+    control: TrainControl
+    problem: Problem
+    splits: Splits
+    tuning: Tuning
+    workflow: Workflow
+    start: StreamState  # the stream as `train` found it
+    times: dict[str, float]  # seconds for "everything" and for the "final" model
+
+    @property
+    def method(self) -> str:
+        return self.record.name
+
+    @property
+    def metric(self) -> str:
+        return self.tuning.metric
+
+    @property
+    def maximize(self) -> bool:
+        return self.tuning.maximize
+
+    @property
+    def results(self) -> pd.DataFrame:
+        """Each candidate's mean scores, and their standard deviations over the resamples."""
+        return self.tuning.results.copy()
+
+    @property
+    def best_tune(self) -> Candidate:
+        return dict(self.tuning.best) or {"parameter": "none"}
+
+    @property
+    def resample(self) -> pd.DataFrame | None:
+        """The chosen candidate's scores on each resample. None for "LOOCV" and "none"."""
+        return None if self.tuning.resample is None else self.tuning.resample.copy()
+
+    @property
+    def pred(self) -> pd.DataFrame | None:
+        """The held-out predictions, if `save_predictions` asked for them."""
+        return None if self.tuning.pred is None else self.tuning.pred.copy()
+
+    @property
+    def failures(self) -> pd.DataFrame:
+        """The fits that failed, with their causes."""
+        return pd.DataFrame(list(self.tuning.failures), columns=["Resample", "candidate", "cause"])
+
+    @property
+    def class_counts(self) -> Ints | None:
+        """For each resample, the chosen candidate's hits, predictions and observations of each class."""
+        return self.tuning.class_counts
+
+    @property
+    def index(self) -> dict[str, Ints]:
+        """Each resample's training rows, as positions in the table that `train` was given."""
+        return {name: self.problem.kept_rows[self.splits.training(i)] for i, name in enumerate(self.splits.names)}
+
+    @property
+    def index_out(self) -> dict[str, Ints]:
+        """Each resample's held-out rows."""
+        return {name: self.problem.kept_rows[self.splits.held_out(i)] for i, name in enumerate(self.splits.names)}
+
+    @property
+    def final_model(self) -> Model:
+        return self.workflow.model
+
+    @property
+    def data(self) -> Dataset:
+        return self.problem.data
+
+    @property
+    def levels(self) -> tuple[Label, ...]:
+        """The classes, in order. Empty for a numeric outcome."""
+        return self.data.y.levels
+
+    @property
+    def omitted(self) -> int:
+        """The number of rows that `na_action="omit"` left out."""
+        return self.problem.omitted
+
+    @property
+    def seed(self) -> int:
+        """The seed of the stream that `train` drew from."""
+        return self.start.seed
+
+    @named_arguments
+    def predict(self, newdata: Any = None) -> pd.Series:
+        """Classes or numbers, on the new data's index; by default for the training rows.
+
+        Columns are found by name. A row that cannot be predicted stays in place, as missing.
+        """
+        prediction, index = self._predicted(newdata, probabilities=False)
+        return self.data.y.holding(prediction.values).to_series().set_axis(index)
+
+    @named_arguments
+    def predict_proba(self, newdata: Any = None) -> pd.DataFrame:
+        """A column of probabilities for each class. caret's `predict(type = "prob")`."""
+        if not self.levels:
+            raise InputError(f"This fit predicts the number {self.data.y.name!r}, not classes. Use predict().")
+        prediction, index = self._predicted(newdata, probabilities=True)
+        return pd.DataFrame(prediction.probabilities, index, list(self.levels))
+
+    def plot(self, metric: str | None = None) -> "Figure":
+        """The tuning curve: the mean score against the tuning parameters."""
+        from circumflex.plots.tuning import tuning_plot
+
+        return tuning_plot(self, metric or self.metric)
+
+    def to_r(self, folder: str | PathLike[str] | None = None) -> str:
+        """An R script that repeats this fit in caret. Given a folder, also writes the script and its data there."""
+        from circumflex.r.script import fit_script
+
+        return fit_script(self, folder)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes the fit, with its training data, to one file that `load` reads without running code."""
+        from circumflex.training.saving import save
+
+        save(self, path)
+
+    def __repr__(self) -> str:
+        return fit_text(self)
+
+    def _repr_html_(self) -> str:
+        return fit_html(self)
+
+    def _predicted(self, newdata: Any, probabilities: bool) -> tuple[Prediction, pd.Index]:
+        x = self.data.x if newdata is None else self.problem.schema.encode(newdata)
+        index = pd.Index(self.problem.kept_rows) if newdata is None else as_frame(newdata).index
+        try:
+            return self.workflow.predict(x, len(self.levels), probabilities), index
+        except FitError as error:
+            raise InputError(f"Cannot predict: {str(error).rstrip('.')}.") from error

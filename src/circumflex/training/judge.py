@@ -1,0 +1,67 @@
+"""How predictions are scored, and which score decides."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from circumflex.arrays import Floats
+from circumflex.errors import InputError, listed
+from circumflex.metrics.scoring import Scorer
+from circumflex.metrics.summaries import SCORERS, prediction_frame, require_two_classes
+from circumflex.tables.encoded import Outcome
+from circumflex.training.control import TrainControl
+
+_REMEDIES = {
+    **dict.fromkeys(("ROC", "Sens", "Spec"), "class_probs=True and summary_function=cx.two_class_summary"),
+    **dict.fromkeys(("logLoss", "AUC", "prAUC"), "class_probs=True and summary_function=cx.multi_class_summary"),
+}
+
+
+@dataclass(frozen=True)
+class _UserScorer:
+    function: Callable[..., Any]
+
+    def __call__(self, observed: Outcome, predicted: Floats, probabilities: Floats | None) -> dict[str, float]:
+        scores = self.function(prediction_frame(observed, predicted, probabilities))
+        try:
+            checked = {str(name): float(value) for name, value in scores.items()}
+        except (AttributeError, TypeError, ValueError):
+            checked = {}
+        if not checked:
+            raise InputError(f"summary_function must return a dict of numbers, but returned {listed([scores])}.")
+        return checked
+
+
+def make_scorer(control: TrainControl, y: Outcome, metric: str | None) -> Scorer:
+    """For a built-in summary, also refuses before any training a metric that it does not give."""
+    summary = control.summary_function
+    if not isinstance(summary, str):
+        return _UserScorer(summary)
+    if summary not in SCORERS:
+        raise InputError(f"summary_function={summary!r} is only a name. Pass the function itself.")
+    if summary != "defaultSummary" and not y.has_classes:
+        raise InputError(f"{summary} scores classes, but the outcome {y.name!r} holds numbers. Make it a category.")
+    if summary == "twoClassSummary":
+        require_two_classes(y, control.class_probs)
+    row = y.take(np.arange(1))
+    chosen_metric(
+        metric, SCORERS[summary](row, row.values, np.ones((1, len(y.levels))) if control.class_probs else None), y
+    )
+    return SCORERS[summary]
+
+
+def chosen_metric(metric: str | None, names: Collection[str], y: Outcome) -> str:
+    """The metric asked for; otherwise Accuracy or RMSE; otherwise the summary's first."""
+    if metric is None:
+        default = "Accuracy" if y.has_classes else "RMSE"
+        return default if default in names or not names else next(iter(names))
+    if not isinstance(metric, str) or (names and metric not in names):
+        remedy = f"set {_REMEDIES[metric]} in TrainControl" if metric in tuple(_REMEDIES) else "change summary_function"
+        kind = "classes" if y.has_classes else "numbers"
+        raise InputError(
+            f"metric={metric!r} is not among the scores, which for this outcome's {kind} are {listed(names, 20)}. "
+            f"Choose one of those, or {remedy}."
+        )
+    return metric

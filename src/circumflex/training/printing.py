@@ -1,0 +1,108 @@
+"""A fit in words, laid out as caret prints it. One summary feeds the text and the HTML."""
+
+import html
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from circumflex.errors import listed
+
+if TYPE_CHECKING:
+    from circumflex.training.fit import Fit
+
+_SAMPLINGS = {"up": "up-sampling", "down": "down-sampling", "smote": "SMOTE", "smote_hybrid": "SMOTE with thinning"}
+_RULES = {"oneSE": "the one SE rule", "tolerance": "a tolerance of 1.5%"}
+
+
+class _Summary(NamedTuple):
+    title: str
+    before: list[list[str]]  # paragraphs of lines
+    table: pd.DataFrame | None
+    after: list[str]
+
+
+def fit_text(fit: "Fit") -> str:
+    title, before, table, after = _summary(fit)
+    rows = [] if table is None else [f"  {line}" for line in table.to_string(index=False).splitlines()]
+    return "\n\n".join("\n".join(lines) for lines in [[title], *before, rows, after] if lines)
+
+
+def fit_html(fit: "Fit") -> str:
+    title, before, table, after = _summary(fit)
+    paragraphs = [f"<p>{'<br>'.join(map(html.escape, lines))}</p>" for lines in [*before, after]]
+    paragraphs.insert(-1, "" if table is None else table.to_html(index=False, border=0))
+    return f"<div><h4>{html.escape(title)}</h4>{''.join(paragraphs)}</div>"
+
+
+def scheme_text(fit: "Fit") -> str:
+    control = fit.control
+    if control.index is not None and control.method != "none":
+        return f"Given by index ({len(fit.splits)} resamples)"
+    return {
+        "boot": f"Bootstrapped ({control.number} reps)",
+        "cv": f"Cross-Validated ({control.number} fold)",
+        "repeatedcv": f"Cross-Validated ({control.number} fold, repeated {control.repeats} times)",
+        "LGOCV": f"Repeated Train/Test Splits Estimated ({control.number} reps, {control.p:.0%})",
+        "LOOCV": "Leave-One-Out Cross-Validation",
+        "none": "None",
+    }[control.method]
+
+
+def value_text(value: Any) -> str:
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
+
+
+def _summary(fit: "Fit") -> _Summary:
+    results, names = fit.tuning.results, list(fit.tuning.best)
+    varying = [name for name in names if results[name].map(repr).nunique() > 1]
+    before = [_data_lines(fit), _resampling_lines(fit)]
+    if results.empty:
+        return _Summary(fit.record.label, before, None, _notes(fit))
+    before.append(["Resampling results across tuning parameters:" if varying else "Resampling results:"])
+    table = results[[*varying, *fit.tuning.metrics]].map(value_text).replace("nan", "NA")
+    constant = [
+        f"Tuning parameter {name!r} was held constant at a value of {value_text(fit.tuning.best[name])}"
+        for name in names
+        if name not in varying
+    ]
+    return _Summary(fit.record.label, before, table, constant + (_choice_lines(fit) if varying else []) + _notes(fit))
+
+
+def _data_lines(fit: "Fit") -> list[str]:
+    predictors = len(fit.data.x.columns)
+    counts = [(len(fit.data), "samples"), (predictors, "predictor" if predictors == 1 else "predictors")]
+    if fit.levels:
+        counts.append((len(fit.levels), f"classes: {listed(fit.levels, 12)}"))
+    if fit.omitted:
+        counts.append((fit.omitted, "omitted for missing values"))
+    width = max(len(str(count)) for count, _ in counts)
+    return [f"{count:>{width}} {what}" for count, what in counts]
+
+
+def _resampling_lines(fit: "Fit") -> list[str]:
+    steps, sampling, groups = fit.record.pre_process, fit.control.sampling, fit.problem.groups
+    lines = [f"Pre-processing: {', '.join(steps)}" if steps else "No pre-processing", f"Resampling: {scheme_text(fit)}"]
+    if groups is not None:
+        lines[-1] += f", keeping each of {groups.max() + 1} groups whole"
+    if sizes := [str(len(fit.splits.training(resample))) for resample in range(min(len(fit.splits), 6))]:
+        lines.append(f"Summary of sample sizes: {', '.join(sizes)}{', ...' if len(fit.splits) > 6 else ''}")
+    if sampling is not None:
+        name = _SAMPLINGS[sampling] if isinstance(sampling, str) else type(sampling).__name__
+        lines.append(f"Additional sampling using {name}")
+    return lines
+
+
+def _choice_lines(fit: "Fit") -> list[str]:
+    rule = _RULES.get(fit.control.selection_function, f"the {'largest' if fit.maximize else 'smallest'} value")
+    *others, last = (f"{name} = {value_text(value)}" for name, value in fit.tuning.best.items())
+    chosen = f"values used for the model were {', '.join(others)} and" if others else "value used for the model was"
+    return [f"{fit.metric} was used to select the optimal model using {rule}.", f"The final {chosen} {last}."]
+
+
+def _notes(fit: "Fit") -> list[str]:
+    notes = list(fit.record.notes)
+    if failures := fit.tuning.failures:
+        notes.append(f"{len(failures)} fits failed and have no score. The first cause: {failures[0][2]}")
+    if not fit.record.equals_r:
+        notes.append("This method repeats from its seed and uses R's splits, but its numbers are not R's.")
+    return notes

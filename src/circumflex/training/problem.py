@@ -1,0 +1,108 @@
+"""Checks and encodes what `train` was given. Formula and x/y input meet here."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Ints
+from circumflex.errors import InputError, listed
+from circumflex.resampling.splits import group_codes
+from circumflex.stored import stored
+from circumflex.tables.design import Design, response_of
+from circumflex.tables.encoded import Dataset, Features, Outcome
+from circumflex.tables.formula import Formula, parse_formula
+from circumflex.tables.frames import aligned, as_frame, require_columns
+from circumflex.tables.schema import Schema, TextPolicy, encode_outcome
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The training data, encoded."""
+
+    schema: Schema
+    design: Design | None
+    data: Dataset  # the table's own columns, before any formula
+    outcome_sources: Features | None  # the columns behind a computed outcome, such as log(y)
+    groups: Ints | None
+    kept_rows: Ints  # where these rows stood in the table that was given
+    given_rows: int
+
+    @property
+    def omitted(self) -> int:
+        return self.given_rows - len(self.kept_rows)
+
+    def check(self) -> None:
+        x, y, expected = self.data.x, self.data.y, self.schema.columns
+        kinds_agree = [(c.name, c.kind) for c in x.columns] == [(c.name, c.kind) for c in expected]
+        if not kinds_agree or x.values.shape != (len(y), len(expected)) or self.kept_rows.shape != (len(y),):
+            raise InputError("its training data has the wrong shape")
+
+
+def pose_problem(x: Any, y: Any, groups: Any, *, classes: bool, text: TextPolicy, omit: bool) -> Problem:
+    """`x` and `y` are a formula and a table, or predictors and an outcome."""
+    table = y if isinstance(x, str) else x
+    frame = as_frame(table, "data" if isinstance(x, str) else "x")
+    rows = frame if isinstance(table, pd.DataFrame | pd.Series) else range(len(frame))
+    group_column = [groups] if isinstance(groups, str) else []
+    require_columns(group_column, frame.columns)
+    if isinstance(x, str):
+        formula = parse_formula(x, list(frame.columns), outside_dot=group_column)
+        predictors, (outcome, sources) = frame[formula.predictor_columns], _response(formula, frame)
+    else:
+        formula, sources = None, None
+        predictors, outcome = frame.drop(columns=group_column), aligned(rows, y)
+        _refuse_outcome_among_predictors(predictors, outcome)
+    if groups is not None:
+        groups = frame[groups] if group_column else aligned(rows, groups, ("the data", "groups"))
+
+    kept = np.arange(len(frame))
+    if omit:
+        kept = np.flatnonzero(predictors.notna().all(axis=1).to_numpy() & outcome.notna().to_numpy())
+        predictors, outcome = predictors.iloc[kept], outcome.iloc[kept]
+    if len(kept) < 2 or not predictors.shape[1]:
+        raise InputError(
+            f"Training needs at least 2 rows and 1 predictor, but has {len(kept)} usable rows and "
+            f"{predictors.shape[1]} predictors. Pass more data."
+        )
+    schema = Schema.learn(predictors, text)
+    data = Dataset(schema.encode(predictors), _checked_outcome(encode_outcome(outcome, classes)))
+    return Problem(
+        schema,
+        None if formula is None else Design.learn(formula, data.x),
+        data,
+        None if sources is None else sources.take(kept),
+        None if groups is None else group_codes(groups.iloc[kept]),
+        kept,
+        len(frame),
+    )
+
+
+def _response(formula: Formula, frame: pd.DataFrame) -> tuple[pd.Series, Features | None]:
+    if formula.response is None:
+        raise InputError("The formula needs an outcome before the ~, as in 'y ~ a + b'.")
+    return response_of(formula.response, frame)
+
+
+def _refuse_outcome_among_predictors(predictors: pd.DataFrame, outcome: pd.Series) -> None:
+    name = str(outcome.name)
+    if name in predictors and predictors[name].reset_index(drop=True).equals(outcome.reset_index(drop=True)):
+        raise InputError(f"x holds the outcome {name!r} itself. Pass x.drop(columns={name!r}), or use a formula.")
+
+
+def _checked_outcome(y: Outcome) -> Outcome:
+    if gaps := np.isnan(y.values).sum():
+        raise InputError(f'The outcome {y.name!r} is missing in {gaps} rows. Set na_action="omit" to leave them out.')
+    if not y.has_classes:
+        return y
+    sizes = np.bincount(y.codes, minlength=len(y.levels))
+    if unused := [level for level, size in zip(y.levels, sizes, strict=True) if not size]:
+        raise InputError(
+            f"The outcome {y.name!r} has no rows of the class {listed(unused)}. Add some, or drop the class with "
+            ".cat.remove_unused_categories()."
+        )
+    if len(y.levels) < 2:
+        raise InputError(f"The outcome {y.name!r} has only the class {listed(y.levels)}. It needs at least two.")
+    return y
