@@ -15,7 +15,7 @@ def match_column(table: pd.DataFrame, name: str) -> str:
     """The table's own name for a column, despite letter case and stray spaces, when only one column fits."""
     if name in table.columns:
         return name
-    fitting = [column for column in table.columns if _folded(column) == _folded(name)]
+    fitting = [column for column in table.columns if folded(column) == folded(name)]
     if len(fitting) > 1:
         raise InputError(f"Column {listed([name])} could be any of {listed(fitting)}. Spell it exactly.")
     if not fitting:
@@ -70,7 +70,7 @@ def note_rows(table: pd.DataFrame, numbers: Sequence[int]) -> None:
     table.attrs["file_rows"] = " ".join([*(f"{at}:{numbers[at]}" for at in starts), str(len(numbers))])
 
 
-def _folded(name: object) -> str:
+def folded(name: object) -> str:
     return " ".join(tidy(str(name)).split()).casefold()
 
 

@@ -22,7 +22,6 @@ _SEP_LINE = re.compile(r'"?sep=(.)"?[ \t;,]*(?=\n)', re.IGNORECASE)
 # Left to itself the detector reads a file with one "Müller" as Urdu, so the usual encodings come first.
 _USUAL_ENCODINGS = ["utf_8", "utf_32", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 _OTHER_ENCODINGS = ["cp1250", "cp1251", "cp1253"]
-_MISREAD = re.compile("\0|[À-ÿ]{5}")
 
 
 def read_delimited(
@@ -30,7 +29,7 @@ def read_delimited(
 ) -> pd.DataFrame:
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep not in '"\r\n'):
         raise InputError(f"sep={sep!r} is not usable: it must be one character, such as ';'.")
-    text = _decoded(file.read_bytes(), encoding).lstrip("\ufeff").removesuffix("\x1a")
+    text = _decoded(file.read_bytes(), encoding).lstrip("\ufeff").removesuffix("\x1a").replace("\0", "")
     text = re.sub(r"\r\r\n|\r\n?", "\n", text)
     if declared := _SEP_LINE.match(text):
         sep, text = sep or declared[1], text[declared.end() :]
@@ -54,18 +53,20 @@ def _decoded(data: bytes, encoding: str | None) -> str:
     matches = from_bytes(
         data, cp_isolation=_USUAL_ENCODINGS + _OTHER_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
     )
-    rank = {name: at for at, name in enumerate(_USUAL_ENCODINGS)}
-    for match in sorted(matches, key=lambda match: rank.get(match.encoding, len(rank))):
-        text = str(match)
-        if match.encoding.startswith("utf") and "\0" not in text and (match.encoding == "utf_8" or _has_lines(text)):
-            return text
-        if match.encoding.startswith("cp") and not _MISREAD.search(text):
-            return text
+    usual = [match for name in _USUAL_ENCODINGS for match in matches if name in match.could_be_from_charset]
+    for match in [*usual, *matches]:
+        if _is_legible(str(match), match.encoding):
+            return str(match)
     raise InputError("This is not text in a known encoding. Save it as CSV in UTF-8, or give it its true extension.")
 
 
-def _has_lines(text: str) -> bool:
-    return "\n" in text or "\r" in text
+def _is_legible(text: str, encoding: str) -> bool:
+    """Most bytes decode in several encodings. The wrong ones give NULs, no lines, or words of accents alone."""
+    if 10 * text.count("\0") > len(text):
+        return False
+    if encoding.startswith("cp"):
+        return not re.search("[À-ÿ]{5}", text)
+    return encoding == "utf_8" or "\n" in text or "\r" in text
 
 
 def _separator(text: str) -> str:

@@ -25,7 +25,7 @@ def read_excel(file: Path, sheet: str | int | None = None, decimal: str | None =
     with file.open("rb") as opened, warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")  # about styles and extensions
         with zipfile.ZipFile(opened) as archive:
-            check_unpacked(sum(member.file_size for member in archive.infolist()), allowed_bytes(file))
+            check_unpacked(sum(member.file_size for member in archive.infolist()), allowed_bytes(file.stat().st_size))
         title, rows = _chosen_sheet(load_workbook(opened, read_only=True, data_only=True, keep_links=False), sheet)
         if rows:
             _check_cells(title, len(rows) * max(len(row.cells) for row in rows), _SHEET_CELLS)

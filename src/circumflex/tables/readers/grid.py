@@ -4,6 +4,7 @@ import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from circumflex.errors import InputError, listed
@@ -11,6 +12,7 @@ from circumflex.tables.readers.cells import GAPS, Cell, is_number, typed_columns
 from circumflex.tables.readers.columns import note_rows
 
 _ROWS_IN_VIEW = 100
+_SUMMARIES = {"total": "sum", "totals": "sum", "grand total": "sum", "sum": "sum", "mean": "mean", "average": "mean"}
 
 
 class Row(NamedTuple):
@@ -59,6 +61,7 @@ def as_table(rows: Sequence[Row], decimal: str | None, sep: str | None = None) -
         elif filled := [position for position, cell in enumerate(cells) if cell != ""]:
             raise _unnamed(body[filled[0]], at, header.number)
     table = pd.DataFrame(typed_columns(columns, numbers, decimal, sep))
+    _check_summary_rows(table, body)
     if "" in table:
         table.index = row_index(table.pop(""))
     note_rows(table, numbers)
@@ -129,6 +132,22 @@ def _reads_as_data(row: Row) -> bool:
         return False
     counted = [int(number) for number in numbers if number.isdigit() and len(number) < 10]
     return not counted or counted != list(range(counted[0], counted[0] + len(numbers)))
+
+
+def _check_summary_rows(table: pd.DataFrame, body: Sequence[Row]) -> None:
+    """A row of totals or means beneath the table would pass for one more respondent."""
+    for at in range(max(3, len(body) - 5), len(body)):
+        label = next(cell for cell in body[at].cells if cell != "")
+        summary = _SUMMARIES.get(str(label).casefold().rstrip(":"))
+        if summary is None or any(label in row.cells for row in body[:at]):
+            continue
+        numbers = table.select_dtypes("number").astype(float)
+        matching = np.isclose(numbers.iloc[at], numbers.iloc[:at].agg(summary), rtol=0.01)
+        if 2 * matching.sum() > numbers.iloc[at].count():
+            raise InputError(
+                f"Row {body[at].number}, {listed([label])}, holds the {summary} of column "
+                f"{listed(numbers.columns[matching][:1])}. Delete the row, since it is not an observation."
+            )
 
 
 def _check_length(row: Row, names: Sequence[str], header_row: int) -> None:

@@ -1,17 +1,15 @@
 """The limit on what a compressed file may unpack to."""
 
-from pathlib import Path
-
 from circumflex import limits
 from circumflex.errors import InputError
 
-# Counting up to the full limit takes seconds, so a small file is stopped sooner. Tables pack about tenfold.
+# Counting up to the full limit takes seconds, so a file that packs far better than any table is stopped sooner.
 _LARGEST_RATIO = 200
 _ALWAYS_ALLOWED = 64 * 1024**2
 
 
-def allowed_bytes(file: Path) -> int:
-    return min(limits.UNPACKED_BYTES, max(_ALWAYS_ALLOWED, _LARGEST_RATIO * file.stat().st_size))
+def allowed_bytes(packed_bytes: int) -> int:
+    return min(limits.UNPACKED_BYTES, max(_ALWAYS_ALLOWED, _LARGEST_RATIO * packed_bytes))
 
 
 def check_unpacked(size: float, allowed: int) -> None:

@@ -5,6 +5,7 @@ import gzip
 import lzma
 import warnings
 from collections.abc import Callable, Collection, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -38,9 +39,9 @@ class _Labelled(NamedTuple):
 def read_rds(file: Path, categories: Collection[str] | None = None) -> pd.DataFrame:
     import rdata
 
-    allowed = allowed_bytes(file)
+    allowed = allowed_bytes(file.stat().st_size)
     parsed = rdata.parser.parse_data(
-        _unpacked(file, allowed),
+        _unpacked(file),
         altrep_constructor_dict=_counting(rdata.parser.DEFAULT_ALTREP_MAP, allowed),
         extension=".rds",
     )
@@ -66,13 +67,11 @@ def read_rds(file: Path, categories: Collection[str] | None = None) -> pd.DataFr
     return table
 
 
-def _unpacked(file: Path, allowed: int) -> bytes:
+def _unpacked(file: Path) -> bytes:
     """rdata would unpack without limit. A first pass only counts, so that a refusal takes no memory."""
-    with file.open("rb") as packed:
-        opener = _OPENERS.get(packed.read(2), open)
-    with opener(file, "rb") as stream:
+    with file.open("rb") as packed, _OPENERS.get(packed.peek(2)[:2], nullcontext)(packed) as stream:
         while stream.read(_CHUNK_BYTES):
-            check_unpacked(stream.tell(), allowed)
+            check_unpacked(stream.tell(), allowed_bytes(packed.tell()))
         stream.seek(0)
         data = stream.read()
     if not data.startswith(_SERIALIZED):

@@ -21,7 +21,7 @@ def read_spss(file: Path, categories: Collection[str] | None = None) -> pd.DataF
     import pyreadstat
 
     _, about = pyreadstat.read_sav(file, metadataonly=True, user_missing=True)
-    row_bytes, allowed = max(8, sum(about.variable_storage_width.values())), allowed_bytes(file)
+    row_bytes, allowed = max(8, sum(about.variable_storage_width.values())), allowed_bytes(file.stat().st_size)
     check_unpacked((about.number_rows or 0) * row_bytes, allowed)
     # A file need not state its length.
     row_limit = 0 if about.number_rows else allowed // row_bytes + 1

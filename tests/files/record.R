@@ -1,0 +1,32 @@
+# Writes the files that test_read_table.py reads. Run it in this folder: Rscript record.R
+plain <- data.frame(
+  aid = c("None", "map, \"old\"", NA, "très élevé"),
+  mental = c(12L, 3L, 20L, 7L),
+  time = c(1.5, NA, 0.125, -2),
+  done = c(TRUE, FALSE, NA, TRUE)
+)
+write.csv(plain, "write_csv.csv")
+write.csv2(plain, "write_csv2.csv")
+write.table(plain, "write_table.txt")
+write.table(plain, "write_table.tsv", sep = "\t")
+saveRDS(plain, "plain.rds")
+saveRDS(plain, "plain_version2.rds", version = 2, compress = "xz")
+
+typed <- data.frame(id = 1:4, row.names = c("w", "x", "y", "z"))
+typed$band <- factor(c("low", "high", NA, "low"), c("low", "medium", "high"), ordered = TRUE)
+typed$task <- factor(c("b", "a", "b", "NA"), c("b", "NA", "a"))
+typed$count <- c(1L, NA, 3L, 4L)
+typed$day <- as.Date("2020-02-28") + c(0, 1, NA, 2)
+typed$scaled <- scale(c(1, 1, 3, 3), scale = FALSE)
+# As the package haven leaves the columns of an SPSS file.
+labelled <- c("haven_labelled_spss", "haven_labelled", "vctrs_vctr", "double")
+typed <- unclass(typed)
+typed$hand <- structure(c(2, 1, 9, 2), labels = c(right = 1, left = 2, refused = 9), na_values = 9, class = labelled)
+typed$effort <- structure(c(1, 7, 20, 4), labels = c(low = 1, high = 20), class = labelled)
+class(typed) <- c("tbl_df", "tbl", "data.frame")
+saveRDS(typed, "typed.rds", compress = "bzip2")
+
+saveRDS(data.frame(a = 1:2, a = 3:4, check.names = FALSE), "repeated_name.rds")
+saveRDS(data.frame(a = 1:2, b = I(list(1, 2:3))), "list_column.rds")
+saveRDS(list(a = 1), "list.rds")
+saveRDS(data.frame(a = 1:2e9), "long_sequence.rds")
