@@ -10,6 +10,7 @@ from circumflex.inference.result import TestResult, is_constant, undefined
 
 SIMULATED_TABLES = 10_000
 _SMALL_CELL = 5
+_MOST_SIMULATED_CELLS = 10_000
 _CELLS_AT_ONCE = 2_000_000
 # Without ties, R counts rankings for Spearman's p up to the first size, and uses a series up to the second.
 _COUNTED_UP_TO = 9
@@ -61,6 +62,8 @@ def chi_squared(first: Ints, second: Ints, seed: int) -> TestResult:
     plain = float(_departure(counts, expected))
     v = float(np.sqrt(plain / (len(first) * (min(counts.shape) - 1))))
     if expected.min() < _SMALL_CELL:
+        if counts.size > _MOST_SIMULATED_CELLS:
+            return undefined(test, f"its {counts.size:,} cells are too thinly filled, and too many to simulate")
         note = f"p simulated from {SIMULATED_TABLES:,} tables, as some cells expect fewer than {_SMALL_CELL} rows"
         p_value = _simulated_p(counts, expected, seed)
         return TestResult(test, plain, p_value=p_value, effect_size=v, effect_name="Cramér's V", note=note)

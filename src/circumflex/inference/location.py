@@ -22,7 +22,8 @@ def welch_t(first: Floats, second: Floats) -> TestResult:
         return undefined(test, "a group has fewer than two values")
     if is_constant(first) and is_constant(second):
         return undefined(test, "the values do not vary within either group")
-    with np.errstate(all="ignore"):  # pingouin adds a Bayes factor, which overflows on large samples
+    # One constant group draws a warning, as does an overflow in the Bayes factor that pingouin adds.
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
         row = pingouin.ttest(first, second, correction=True).iloc[0]
     t, df, p_value, d = map(float, row[["T", "dof", "p_val", "cohen_d"]])
     return TestResult(test, t, df, p_value, effect_size=copysign(d, t), effect_name="Cohen's d")
