@@ -9,10 +9,11 @@ import numpy as np
 from circumflex.arguments import one_of
 from circumflex.arrays import Floats
 from circumflex.metrics.exact import exact_deviation, exact_mean
+from circumflex.resampling.words import BagOfWords
 from circumflex.stored import stored
 from circumflex.tables.encoded import Features
 
-STEPS = ("center", "scale", "medianImpute")
+STEPS = ("center", "scale", "medianImpute", "tfidf")
 
 
 def checked_steps(steps: Any, options: Mapping[str, Any]) -> tuple[str, ...]:
@@ -31,6 +32,7 @@ class Preprocessor:
     centres: Floats
     spreads: Floats
     fillers: Floats
+    words: BagOfWords | None
 
     @classmethod
     def learn(cls, x: Features, steps: tuple[str, ...], options: Mapping[str, Any]) -> "Preprocessor":
@@ -44,7 +46,8 @@ class Preprocessor:
                 spread,
                 np.nanmedian((values - centre) / spread) if imputes(steps) else np.nan,
             )
-        return cls(*learned)
+        return cls(learned[0], learned[1], learned[2], BagOfWords.learn(x) if "tfidf" in steps else None)
 
     def apply(self, x: Features) -> Features:
-        return Features(np.where(x.gaps(), self.fillers, (x.values - self.centres) / self.spreads), x.columns)
+        x = Features(np.where(x.gaps(), self.fillers, (x.values - self.centres) / self.spreads), x.columns)
+        return self.words.apply(x) if self.words else x
