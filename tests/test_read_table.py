@@ -166,6 +166,7 @@ def test_real_files_saved_again_read_back_equal(read, folder, name):
         *((label, "utf-8") for label in ["°C", "½", "à", "Łódź", "作業負荷"]),
         ("作業負荷", "utf-16"),
         ("низкая нагрузка", "cp1251"),
+        ("υψηλό φορτίο εργασίας", "cp1253"),
     ],
 )
 @pytest.mark.parametrize("rows", [1, 50])
@@ -203,7 +204,9 @@ def test_numbers_round_trip_exactly(read, numbers, form):
         ('a,b\n5" screen,1\n7" screen\0,2\n', {"a": ['5" screen', '7" screen'], "b": [1, 2]}),
         ("id,1,2\nx,5,6\n", {"id": ["x"], "1": [5], "2": [6]}),
         ("a, b\nx,y\nv,w\ns,t\n", {"a": ["x", "v", "s"], "b": ["y", "w", "t"]}),
-        ("a,b\nms,s\n1,2\n3,4\n", {"a": ["ms", "1", "3"], "b": ["s", "2", "4"]}),
+        ("a,b\n\nx,None\ny,1\nz,2\n", {"a": ["x", "y", "z"], "b": ["None", "1", "2"]}),
+        ('"x"\n"1" 5\n"2" 7\n', {"x": [5, 7]}),
+        ("Study\n\na\n1\n2\n", {"a": [1, 2]}),
         ("Study\n\na,b\nx,y\n", {"a": ["x"], "b": ["y"]}),
         ("Exported:,today\n\na,b\n1,2\n", {"a": [1], "b": [2]}),
         ("TLX,,WP,\na,b,c,d\n1,2,3,4\n", {"a": [1], "b": [2], "c": [3], "d": [4]}),
@@ -231,6 +234,8 @@ def test_cells_keep_their_meaning(read, content, expected):
         ("1,2\n3,4\n5,6\n", r"Row 1 should name the columns"),
         ("L1,45,60\nL2,4,5\n", r"Row 1 should name the columns"),
         ("id,x\na,1\nb,2\nc,6\nMean,3\nSD,2.6\n", r"Row 5, 'Mean', holds the mean of column 'x'"),
+        ("a,b\nms,s\n1,2\n3,4\n", r"Rows 1 and 2 could both be the header.*column 'a'"),
+        ("text\nhello, you\nwell, well\nso, what\n", r"Row 2 holds 'you' in column 2"),
         ("", "empty"),
         ("a,b\n", "only a header"),
     ],
@@ -373,9 +378,10 @@ def test_an_rds_file_that_unpacks_past_the_limit_is_refused(read, compress):
 
 def test_an_spss_file_that_claims_too_many_rows_is_refused(read, folder):
     save_sav(CLEAN[["time"]], folder / "a.sav")
-    content = (folder / "a.sav").read_bytes().replace(struct.pack("<qq", 1, 5), struct.pack("<qq", 1, 2**31 - 1))
+    content = bytearray((folder / "a.sav").read_bytes())
+    struct.pack_into("<i", content, 80, 10**9)  # the header's count of cases
     with pytest.raises(cx.InputError, match="limit"):
-        read(content, "a.sav")
+        read(bytes(content), "a.sav")
 
 
 @pytest.mark.parametrize("name", ["a.XLSX", "a.sav", "a.rds"])

@@ -21,13 +21,16 @@ _EXACT_INTEGERS = 2**53
 _OTHER_MARK = {".": ",", ",": "."}
 
 
-def _number_pattern(mark: str) -> re.Pattern[str]:
-    grouped = rf"[1-9]\d{{0,2}}(?P<gap>[{_OTHER_MARK[mark]} '’])\d{{3}}(?:(?P=gap)\d{{3}})*"
-    digits = rf"(?:\d++|{grouped})(?:[{mark}]\d*+)?|[{mark}]\d++"
-    return re.compile(rf"[-+−]?(?:(?:{digits})(?:[eE][-+]?\d++)?|Inf|inf|NaN|nan)", re.ASCII)
+def _number_pattern(mark: str) -> str:
+    grouped = "|".join(rf"(?:[{gap}]\d{{3}})++" for gap in (_OTHER_MARK[mark], " ", "'’"))
+    digits = rf"(?:\d++|[1-9]\d{{0,2}}(?:{grouped}))(?:[{mark}]\d*+)?|[{mark}]\d++"
+    return rf"[-+−]?(?:(?:{digits})(?:[eE][-+]?\d++)?|Inf|inf|NaN|nan)"
 
 
-_NUMBER = {mark: _number_pattern(mark) for mark in _OTHER_MARK}
+# A whole column is matched and converted as one string, which is several times faster than cell by cell.
+_JOINT = "\0"
+_NUMBERS = {mark: re.compile(f"(?:(?:{_number_pattern(mark)}){_JOINT})*+", re.ASCII) for mark in _OTHER_MARK}
+_LONG_INTEGER = re.compile(r"\d{16}")
 _TO_PYTHON = {
     mark: str.maketrans({mark: ".", "−": "-", other: None, " ": None, "'": None, "’": None})
     for mark, other in _OTHER_MARK.items()
@@ -41,9 +44,10 @@ def tidy(text: str) -> str:
     return text.replace("\xa0", " ").replace("\u202f", " ").strip().strip("\ufeff\u200b").strip()
 
 
-def marks_fitting(text: str) -> set[str]:
-    """The decimal marks under which a text is a number: none for a word, both for 12 or 1,234."""
-    return {mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text)}
+def marks_fitting(*texts: str) -> set[str]:
+    """The decimal marks under which every text is a number: none for a word, both for 12 or 1,234."""
+    joined = _JOINT.join([*texts, ""])
+    return {mark for mark, pattern in _NUMBERS.items() if pattern.fullmatch(joined)}
 
 
 def is_number(cell: Cell) -> bool:
@@ -98,22 +102,19 @@ def _place(name: str, cells: Sequence[Cell], rows: Sequence[int], at: int) -> st
 
 def _column_marks(name: str, cells: Sequence[Cell], rows: Sequence[int]) -> set[str]:
     """The decimal marks under which the whole column is numbers."""
-    only: dict[str, str] = {}
-    for cell in dict.fromkeys(cells):
-        if cell in GAPS or isinstance(cell, int | float):
-            continue
-        fitting = marks_fitting(cell) if isinstance(cell, str) else set()
-        if not fitting:
-            return set()
-        if len(fitting) == 1:
-            only.setdefault(fitting.pop(), cell)
-    if len(only) == 2:
-        first, second = (cells.index(cell) for cell in only.values())
+    filled = [cell for cell in dict.fromkeys(cells) if cell not in GAPS and not isinstance(cell, int | float)]
+    if not all(isinstance(cell, str) for cell in filled):
+        return set()
+    fitting = marks_fitting(*filled)
+    if not fitting and all(map(marks_fitting, filled)):
+        first, second = sorted(
+            cells.index(next(cell for cell in filled if marks_fitting(cell) == {mark})) for mark in _OTHER_MARK
+        )
         raise InputError(
             f"{_place(name, cells, rows, second)}, but row {rows[first]} holds {listed([cells[first]])}. "
             "Use one decimal mark throughout."
         )
-    return set(only or _NUMBER)
+    return fitting
 
 
 def _usual_mark(marks: Collection[set[str]], sep: str | None) -> str | None:
@@ -137,20 +138,18 @@ def _assumed_mark(name: str, cells: Sequence[Cell], rows: Sequence[int], sep: st
 
 
 def _numbers(cells: Sequence[Cell], mark: str) -> Any:
-    written = {cell: str(cell).translate(_TO_PYTHON[mark]) for cell in set(cells) if _is_text(cell)}
-    value_of = dict.fromkeys(GAPS, math.nan) | {cell: float(text) for cell, text in written.items()}
-    values = np.array([value_of.get(cell, cell) for cell in cells], dtype=np.float64)
-    if not any(
-        text.lstrip("+-").isdigit() and abs(value_of[cell]) >= _EXACT_INTEGERS for cell, text in written.items()
-    ):
-        return plain_numbers(values)
+    texts = [cell for cell in set(cells) - GAPS if isinstance(cell, str)]
+    joined = _JOINT.join(texts).translate(_TO_PYTHON[mark])
+    written = joined.split(_JOINT) if texts else []
     # As floats, long identifiers would lose their last digits, and two respondents could become one.
-    if not all(text.lstrip("+-").isdigit() for text in written.values()):
-        return values
-    try:
-        return np.array([str(written.get(cell, cell)) for cell in cells]).astype(np.int64)
-    except (ValueError, OverflowError):
-        return _labels(cells)
+    if "." not in joined and _LONG_INTEGER.search(joined):
+        try:
+            integer_of = dict(zip(texts, written, strict=True))
+            return np.array([int(str(integer_of.get(cell, cell))) for cell in cells], dtype=np.int64)
+        except (ValueError, OverflowError):
+            return _labels(cells)
+    value_of = dict.fromkeys(GAPS, math.nan) | dict(zip(texts, map(float, written), strict=True))
+    return plain_numbers(np.array([value_of.get(cell, cell) for cell in cells], dtype=np.float64))
 
 
 def _labels(cells: Sequence[Cell]) -> Any:

@@ -17,6 +17,7 @@ from circumflex.tables.readers.grid import Row, are_row_names, as_table, header_
 
 _SEPARATORS = "\t;,|"
 _ROWS_SAMPLED = 200
+_WRITE_TABLE = re.compile(r'"[^"\n]*"(?: "[^"\n]*")++\n|"[^"\n]*"\n"1" [^\t;,|]')
 _SEP_LINE = re.compile(r'"?sep=(.)"?[ \t;,]*(?=\n)', re.IGNORECASE)
 
 # Left to itself the detector reads a file with one "Müller" as Urdu, so the usual encodings come first.
@@ -71,6 +72,8 @@ def _is_legible(text: str, encoding: str) -> bool:
 
 def _separator(text: str) -> str:
     """The separator that gives the most rows of one width. Titles and decimal commas defeat csv.Sniffer."""
+    if _WRITE_TABLE.match(text):
+        return " "
     agreeing = {sep: _agreeing_rows(text, sep) for sep in _SEPARATORS + " "}
     best = max(_SEPARATORS, key=agreeing.__getitem__)
     if agreeing[" "] > 2 * agreeing[best]:
@@ -90,7 +93,7 @@ def _agreeing_rows(text: str, sep: str) -> int:
             sample.append(record)
     except csv.Error:  # an unclosed quote, which is reported once the separator is known
         pass
-    if sep == " " and not _is_spaced_table(sample, text):
+    if sep == " " and not _has_spaced_numbers(sample):
         return 0
     split = [record for record in sample if len(record) > 1]
     if not split or all(is_number(tidy(cell)) for cell in split[0]):
@@ -99,12 +102,10 @@ def _agreeing_rows(text: str, sep: str) -> int:
     return most if 4 * len(split) > len(sample) else 0
 
 
-def _is_spaced_table(sample: list[list[str]], text: str) -> bool:
-    """Spaces part the columns of R's write.table, and columns of numbers; but not the words of a sentence."""
-    return len(sample) > 1 and (
-        bool(re.match(r'(?:"[^"\n]*" ?)++\n"[^"\n]*" [^\t;,|]', text))
-        or all(len(record) > 1 and any(map(is_number, record)) for record in sample[len(sample) // 2 :])
-    )
+def _has_spaced_numbers(sample: list[list[str]]) -> bool:
+    """Spaces may part columns of numbers, but not the words of a sentence."""
+    lower_half = sample[len(sample) // 2 :]
+    return len(sample) > 1 and all(len(record) > 1 and any(map(is_number, record)) for record in lower_half)
 
 
 def _rows(text: str, sep: str) -> Iterator[Row]:
@@ -119,7 +120,7 @@ def _rows(text: str, sep: str) -> Iterator[Row]:
                 raise _unclosed_quote(number, lines[start], sep)
             fields = len(record)
             if cells := trimmed([tidy(cell) for cell in record]):
-                yield Row(number, cells, fields, 0 < lines[start].count(", ") == len(cells) - 1)
+                yield Row(number, cells, fields, 0 < lines[start].count(sep + " ") == len(cells) - 1)
             start = records.line_num
     except csv.Error:
         raise _unclosed_quote(number + 1, lines[start], sep) from None

@@ -21,7 +21,7 @@ class Row(NamedTuple):
     number: int  # as a spreadsheet shows it
     cells: list[Cell]  # up to the last one that is filled
     fields: int | None = None  # in text, how many cells were written, empty ones included
-    reads_as_prose: bool = False  # in text, each of its commas is followed by a space
+    reads_as_prose: bool = False  # in text, each of its separators is followed by a space
 
 
 def trimmed(cells: list[Cell]) -> list[Cell]:
@@ -53,6 +53,7 @@ def as_table(rows: Sequence[Row], decimal: str | None, sep: str | None = None) -
     for row in body:
         _check_length(row, names, header.number)
         row.cells.extend([""] * (len(names) - len(row.cells)))
+    _check_second_header(header, body)
     numbers = [row.number for row in body]
     columns: dict[str, Sequence[Cell]] = {}
     for at, (name, cells) in enumerate(zip(names, zip(*(row.cells for row in body), strict=True), strict=True)):
@@ -92,16 +93,20 @@ def _is_title(row: Row, below: Sequence[Row]) -> bool:
     header, body = below[at], below[at + 1 :]
     if not body:
         return False
+    heads_numbers = bool(_words_over_numbers(header, body))
     if _filled(row) == 1 and _filled(header) > 1 and (len(row.cells), len(header.cells)) != (2, 2):
-        return True
+        return not header.reads_as_prose or heads_numbers
     if _reads_as_data(header) or _numbers_in(header) == 1:
         return False
-    stands_apart = (row.reads_as_prose and not header.reads_as_prose) or (
-        header.number - row.number > at + 1 and body[0].number - header.number < header.number - row.number
+    reads_as_title = (
+        (row.reads_as_prose and not header.reads_as_prose)
+        or str(row.cells[0]).endswith(":")
+        or 2 * _filled(row) <= _filled(header)
     )
-    if len(row.cells) < len(header.cells):
-        return stands_apart or _heads_numbers(header, body) or 2 * _filled(row) <= _filled(header)
-    return (stands_apart or 2 * _filled(row) <= _filled(header)) and _heads_numbers(header, body)
+    stands_apart = header.number - row.number > max(at + 1, body[0].number - header.number)
+    if len(row.cells) >= len(header.cells):
+        return (reads_as_title or (stands_apart and width == 1)) and heads_numbers
+    return reads_as_title or stands_apart or heads_numbers
 
 
 def _filled(row: Row) -> int:
@@ -112,15 +117,25 @@ def _numbers_in(row: Row) -> int:
     return sum(map(is_number, row.cells))
 
 
-def _heads_numbers(header: Row, body: Sequence[Row]) -> bool:
-    """Whether the row holds no number, but a word above a column of numbers."""
-    if _numbers_in(header):
-        return False
-    for at, name in enumerate(header.cells):
-        cells = [row.cells[at] for row in body if at < len(row.cells) and row.cells[at] not in GAPS]
-        if name not in GAPS and cells and all(map(is_number, cells)):
-            return True
-    return False
+def _words_over_numbers(row: Row, body: Sequence[Row]) -> dict[str, int]:
+    """In a row without numbers, the words that stand above a column of numbers, with their positions."""
+    words = {}
+    for at, word in enumerate([] if _numbers_in(row) else row.cells):
+        cells = [other.cells[at] for other in body if at < len(other.cells) and other.cells[at] not in GAPS]
+        if word not in GAPS and cells and all(map(is_number, cells)):
+            words[word] = at
+    return words
+
+
+def _check_second_header(header: Row, body: Sequence[Row]) -> None:
+    """Units or question texts beneath the names, or names beneath a title that looks like names."""
+    words = _words_over_numbers(body[0], body[1:_ROWS_IN_VIEW])
+    if len(words) > 1 and len(body) > 2:
+        word, at = next(iter(words.items()))
+        raise InputError(
+            f"Rows {header.number} and {body[0].number} could both be the header: row {body[0].number} holds "
+            f"{listed([word])} above the numbers of column {listed([header.cells[at]])}. Keep one row of names."
+        )
 
 
 def _reads_as_data(row: Row) -> bool:
