@@ -30,7 +30,7 @@ _MODULES = {
     "training.fit": ["Fit"],
     "training.importance": ["var_imp"],
     "training.learning": ["learning_curve"],
-    "training.saving": ["load"],
+    "training.saving.files": ["load"],
     "training.train": ["train"],
     "inference.resamples": ["resamples"],
     "inference.screening": ["screen"],

@@ -192,7 +192,7 @@ class Fit:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the fit, with its training data, to one file that `load` reads without running code."""
-        from circumflex.training.saving import save
+        from circumflex.training.saving.files import save
 
         save(self, path)
 
