@@ -39,13 +39,13 @@ def set_up(
             f"{method.name} predicts numbers, but the outcome {problem.data.y.name!r} is taken as classes, since it "
             'holds labels or sampling or class_probs is set. Use "glm" or "rpart", or drop that setting.'
         )
-    recipe = _recipe(problem, method, control, steps)
+    recipe = make_recipe(problem, method, control, steps)
     recipe.refuse_gaps(problem.data.x, allowed=na_action != "fail")
     method.prepare(recipe.designed())
     return Setup(problem, recipe, control, make_scorer(control, problem.data.y, metric))
 
 
-def _recipe(problem: Problem, method: Method, control: TrainControl, steps: tuple[str, ...]) -> Recipe:
+def make_recipe(problem: Problem, method: Method, control: TrainControl, steps: tuple[str, ...]) -> Recipe:
     data, design = problem.data, problem.design
     if design is not None and not design.learns_from_rows:
         data = replace(data, x=design.apply(data.x))

@@ -1,0 +1,46 @@
+"""Makes again the rows that SMOTE, or a user's sampler, made for each fit, so that R can be given them."""
+
+import numpy as np
+
+from circumflex.arrays import Floats, Ints
+from circumflex.errors import FitError
+from circumflex.methods.registry import make_method
+from circumflex.resampling.sampling import sampled
+from circumflex.stream import Stream
+from circumflex.tables.encoded import Dataset
+from circumflex.training.fit import Fit
+from circumflex.training.grid import build_grid
+from circumflex.training.schemes import draw_splits
+from circumflex.training.seeds import draw_seeds
+from circumflex.training.setup import make_recipe
+
+
+def supplied_samples(fit: Fit) -> tuple[Floats, Floats]:
+    """All fits' rows, in the order that caret fits them and with the class last, and how many each fit has."""
+    control, record = fit.control, fit.record
+    recipe = make_recipe(fit.problem, make_method(fit.method, record.options), control, record.pre_process)
+    stream = Stream.from_state(fit.start)
+    draw_splits(fit.problem, control, stream)
+    if not record.given_grid:
+        build_grid(recipe, control, None, record.tune_length, stream)
+    fits = len(recipe.method.jobs(record.grid))
+    seeds = draw_seeds(control, fit.data.y, len(fit.splits), fits, stream)
+    if seeds.final is not None:
+        stream.set_seed(seeds.final)
+
+    data = recipe.designed()
+    blocks = [
+        _block(fit, data, fit.splits.training(resample), Stream(seed, stream.sample_kind))
+        for resample, own_seeds in enumerate(seeds.by_resample)
+        for seed in own_seeds[:fits]
+    ]
+    blocks.append(_block(fit, data, np.arange(len(data)), stream))
+    return np.vstack(blocks), np.array([len(block) for block in blocks], dtype=float)
+
+
+def _block(fit: Fit, data: Dataset, rows: Ints, stream: Stream) -> Floats:
+    try:
+        sample = sampled(data, rows, fit.control.sampling, stream)
+    except FitError:
+        sample = data.take(rows[:0])
+    return np.column_stack([sample.x.values, sample.y.values])

@@ -1,0 +1,41 @@
+"""The program behind `Session`: runs R through rpy2, and answers pickled requests on its standard streams.
+
+It imports neither circumflex nor numpy, since their C++ libraries can clash with those of R's packages.
+"""
+
+import array
+import os
+import pickle
+from typing import Any
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # R and its packages print freely
+    from rpy2 import rinterface
+    from rpy2.rinterface_lib import embedded
+
+    embedded.set_initoptions(("circumflex", "--quiet", "--vanilla"))
+    rinterface.initr(interactive=False)
+    while requests.peek(1):
+        code, doubles = pickle.load(requests)
+        for name, packed in doubles.items():
+            rinterface.globalenv[name] = rinterface.FloatSexpVector.from_memoryview(
+                memoryview(array.array("d", packed))
+            )
+        pickle.dump(plain(rinterface.evalr(code), rinterface), replies)
+        replies.flush()
+
+
+def plain(value: Any, rinterface: Any) -> Any:
+    """A named list becomes a dict, doubles an array, and strings and other lists a list."""
+    if isinstance(value, rinterface.ListSexpVector):
+        items = [plain(item, rinterface) for item in value]
+        return items if value.names is rinterface.NULL else dict(zip(value.names, items, strict=True))
+    if isinstance(value, rinterface.FloatSexpVector):
+        return array.array("d", value.memoryview().tobytes() if len(value) else b"")
+    return None if value is rinterface.NULL else [str(item) for item in value]
+
+
+if __name__ == "__main__":
+    main()
