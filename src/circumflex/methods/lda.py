@@ -1,0 +1,84 @@
+"""Linear discriminant analysis (Fisher, 1936): caret's "lda"."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+from circumflex.arrays import Floats, Ints
+from circumflex.errors import FitError, listed
+from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
+from circumflex.stored import stored
+from circumflex.tables.encoded import Dataset, Features, Label
+
+_TOLERANCE = 1e-4
+
+
+class Lda(Method):
+    name = "lda"
+    label = "Linear Discriminant Analysis"
+    r_package = "MASS"
+    regresses = False
+
+    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
+        x = data.x.values
+        present, codes, sizes = np.unique(data.y.codes, return_inverse=True, return_counts=True)
+        means = np.array([x[codes == code].mean(axis=0) for code in range(len(present))])
+        scaling = np.empty((x.shape[1], 0))
+        if len(present) > 1:
+            residuals = x - means[codes]
+            _refuse_constants(residuals, data.x.names)
+            with np.errstate(invalid="ignore"):  # classes with equal means have no share of variance to report
+                scaling = LinearDiscriminantAnalysis(tol=_TOLERANCE).fit(x, codes).scalings_
+            # R's pooled variance divides by n - K. scikit-learn's divisor depends on its version.
+            scaling /= np.sqrt(np.sum((residuals @ scaling) ** 2, axis=0) / (len(x) - len(present)))
+        return DiscriminantModel(tuple(data.x.names), data.y.levels, present, sizes / len(x), means, scaling)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class DiscriminantModel(Model):
+    """The `final_model` of `train(method="lda")`, and R's `lda` object."""
+
+    names: tuple[str, ...]
+    levels: tuple[Label, ...]
+    present: Ints  # the classes that the training rows hold
+    priors: Floats
+    means: Floats
+    scaling: Floats  # onto the discriminants, along which each class has variance 1
+
+    def predict(self, x: Features, probabilities: bool = False) -> Prediction:
+        centre = self.priors @ self.means
+        targets = (self.means - centre) @ self.scaling
+        # Unlike BLAS, einsum gives equal rows equal scores, so that they stay tied on a ROC curve.
+        scores = np.einsum("ij,jk->ik", x.values - centre, self.scaling @ targets.T)
+        scores += np.log(self.priors) - np.sum(targets**2, axis=1) / 2
+        posteriors = np.zeros((len(x), len(self.levels)))
+        posteriors[:, self.present] = softmax(scores, axis=1)
+        return Prediction(self.present[scores.argmax(axis=1)].astype(float), posteriors if probabilities else None)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The coefficients of the linear discriminants. Their signs are arbitrary."""
+        return pd.DataFrame(self.scaling, list(self.names), [f"LD{i + 1}" for i in range(self.scaling.shape[1])])
+
+    def __str__(self) -> str:
+        classes = [self.levels[code] for code in self.present]
+        tables = {
+            "Prior probabilities of groups": pd.Series(self.priors, classes),
+            "Group means": pd.DataFrame(self.means.T, list(self.names), classes),
+            "Coefficients of linear discriminants": self.coefficients,
+        }
+        return "\n\n".join(f"{title}:\n{table.to_string(max_rows=60)}" for title, table in tables.items())
+
+    __repr__ = __str__
+
+
+def _refuse_constants(residuals: Floats, names: list[str]) -> None:
+    if constant := [names[position] for position in np.flatnonzero(residuals.std(axis=0, ddof=1) < _TOLERANCE)]:
+        raise FitError(
+            f"lda cannot use {listed(constant)}, which hardly varies within the classes. Drop it, or add "
+            'pre_process=["nzv"] for a constant column or ["scale"] for one in tiny units'
+        )

@@ -1,0 +1,108 @@
+"""Partial least squares (Wold, Sjöström and Eriksson, 2001): caret's "pls"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.cross_decomposition import PLSRegression
+
+from circumflex.arrays import Floats
+from circumflex.errors import FitError
+from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
+from circumflex.methods.parameters import whole
+from circumflex.stored import stored
+from circumflex.stream import Stream
+from circumflex.tables.encoded import Dataset, Features, Label
+
+
+class Pls(Method):
+    name = "pls"
+    label = "Partial Least Squares"
+    parameters = (whole("ncomp", "#Components"),)
+    r_package = "pls"
+
+    def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        return [{"ncomp": ncomp + 1} for ncomp in range(max(min(len(data.x.columns) - 1, length), 1))]
+
+    def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        return [{"ncomp": ncomp + 1} for ncomp in stream.sample(len(data.x.columns), length, replace=True).tolist()]
+
+    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+        return shared_jobs(grid, "ncomp")
+
+    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+        return (candidate["ncomp"],)
+
+    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
+        x, levels = data.x.values, data.y.levels
+        y = (data.y.values[:, None] == np.arange(len(levels))).astype(float) if levels else data.y.values[:, None]
+        components = _components(x - x.mean(axis=0), y - y.mean(axis=0), candidate["ncomp"])
+        return PlsModel(tuple(data.x.names), levels, x.mean(axis=0), y.mean(axis=0), *components)
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class PlsModel(Model):
+    """The `final_model` of `train(method="pls")`. Classes are predicted through a 0/1 column for each."""
+
+    names: tuple[str, ...]
+    levels: tuple[Label, ...]
+    x_means: Floats
+    y_means: Floats
+    rotations: Floats  # from centred predictors to scores of length 1, a column for each component
+    y_loadings: Floats  # from those scores to centred outcomes, a row for each component
+
+    def predict(self, x: Features, probabilities: bool = False) -> Prediction:
+        return self._predict(x, len(self.y_loadings), probabilities)
+
+    def predict_candidates(
+        self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
+    ) -> list[Prediction]:
+        return [self._predict(x, candidate["ncomp"], probabilities) for candidate in candidates]
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The slope of each predictor: one column, or one for each class."""
+        return pd.DataFrame(self.rotations @ self.y_loadings, list(self.names), list(self.levels) or ["estimate"])
+
+    def importance(self) -> Importance:
+        """Each component's change to a coefficient, weighted by the squared error that the component removes."""
+        loadings = np.abs(self.y_loadings if len(self.levels) > 2 else self.y_loadings[:, :1])
+        removed = np.sum(loadings**2, axis=0)
+        return Importance(self.names, np.abs(self.rotations) @ loadings**3 / np.where(removed > 0, removed, 1))
+
+    def __str__(self) -> str:
+        count = len(self.y_loadings)
+        title = f"Partial least squares with {count} component{'s' * (count != 1)}"
+        return f"{title}\n\n{self.coefficients.to_string(max_rows=60, float_format='{:.6g}'.format)}"
+
+    __repr__ = __str__
+
+    def _predict(self, x: Features, ncomp: int, probabilities: bool) -> Prediction:
+        slopes = self.rotations[:, :ncomp] @ self.y_loadings[:ncomp]
+        # Unlike BLAS, einsum gives equal rows equal scores, so that they stay tied on a ROC curve.
+        scores = np.einsum("ij,jk->ik", x.values - self.x_means, slopes) + self.y_means
+        if not self.levels:
+            return Prediction(scores[:, 0])
+        return Prediction(scores.argmax(axis=1).astype(float), softmax(scores, axis=1) if probabilities else None)
+
+
+def _components(x: Floats, y: Floats, wanted: int) -> tuple[Floats, Floats]:
+    """Rotations and loadings, from centred columns. There are no more components than independent columns."""
+    x, y = x * (np.ptp(x, axis=0) > 0), y * (np.ptp(y, axis=0) > 0)  # a constant's mean can be a last bit off
+    count = min(wanted, np.linalg.matrix_rank(x), len(x) - 1) if (x.T @ y).any() else 0
+    if not count:
+        return np.empty((x.shape[1], 0)), np.empty((0, y.shape[1]))
+    # scikit-learn's guards against dividing by zero are absolute, so it gets large numbers whatever the units.
+    x_unit, y_unit = np.abs(x).max() / 1e6, np.abs(y).max() / 1e6
+    try:
+        with np.errstate(invalid="raise"):
+            fitted = PLSRegression(count, scale=False, tol=1e-24, max_iter=100_000).fit(x / x_unit, y / y_unit)
+    except FloatingPointError as error:
+        raise FitError(f"fewer than {count} components already explain all that the predictors can") from error
+    lengths = np.linalg.norm(fitted.x_scores_, axis=0)
+    found = lengths > 0
+    return fitted.x_rotations_[:, found] / (lengths[found] * x_unit), (fitted.y_loadings_ * lengths).T[found] * y_unit
