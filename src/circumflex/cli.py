@@ -1,0 +1,96 @@
+"""The command line. It imports the rest only when a command runs, so that --help is quick."""
+
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import circumflex
+from circumflex.errors import CircumflexError
+
+app = typer.Typer(
+    help="R's caret for Python: trains, tests and compares models of questionnaire ratings.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Jobs = Annotated[int, typer.Option(metavar="N", show_default=False, help="Worker processes. Default: one per core.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"circumflex {circumflex.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name need not fit the terminal's encoding
+        sys.stdout.reconfigure(errors="replace")
+
+
+@app.command()
+def study(
+    spec: Annotated[Path, typer.Argument(metavar="SPEC", help="The study's TOML file.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for scores.csv and report.html.")],
+    jobs: Jobs = -1,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Do the fits on a Dask cluster.")] = None,
+    cross_check: Annotated[
+        bool, typer.Option("--cross-check", help="Repeat each model's first partition in R's caret.")
+    ] = False,
+) -> None:
+    """Run the study that a spec describes.
+
+    After an interruption, the same command does only what is left.
+    """
+    with _plain_errors():
+        _run(spec, out, jobs, scheduler, cross_check)
+
+
+@app.command()
+def example(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder for the data, spec and results.")],
+    jobs: Jobs = -1,
+) -> None:
+    """Write simulated ratings and their spec, and run that study."""
+    with _plain_errors():
+        from circumflex.study.example import NOTICE, write_example
+        from circumflex.study.terminal import say
+
+        spec = write_example(folder)
+        say(f"Running {spec}. {NOTICE}")
+        _run(spec, folder, jobs)
+
+
+def _run(spec: Path, out: Path, jobs: int, scheduler: str | None = None, cross_check: bool = False) -> None:
+    from circumflex.study.study import Study
+    from circumflex.study.terminal import progress_bar, show
+
+    study = Study.from_toml(spec)
+    with progress_bar() as progress:
+        result = study.run(out, jobs=jobs, scheduler=scheduler, cross_check=cross_check, progress=progress)
+    show(result)
+    if result.cross_checks is not None and not result.cross_checks["agrees"].all():
+        raise CircumflexError("caret gave other results for some models. The report's cross-check says where.")
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    from circumflex.study.terminal import say
+
+    try:
+        yield
+    except CircumflexError as error:
+        say(f"Error: {error}", stderr=True)
+        raise typer.Exit(1) from None
+    except KeyboardInterrupt:
+        say("Stopped. Finished fits are kept: the same command does the rest.", stderr=True)
+        raise typer.Exit(130) from None

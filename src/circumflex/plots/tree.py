@@ -1,0 +1,83 @@
+"""A fitted tree as boxes and lines, from its root on the left to its leaves on the right."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from circumflex.plots.canvas import PALETTE, new_figure, plain
+from circumflex.trees.outline import Branch
+
+_DEEPEST = 4
+_MOST_ENDS = 14
+# In inches.
+_WIDTH, _HEIGHT, _COLUMN, _ROW, _MARGIN = 1.5, 0.56, 1.68, 0.63, 0.04
+_FONT = 8.0
+_LINE = 24  # characters
+
+
+def tree_plot(outline: Sequence[Branch]) -> Figure:
+    """As many levels as fit on a page. A dashed box stands for the leaves below it, and counts them."""
+    depth = _depth_that_fits(outline)
+    shown = [node for node, branch in enumerate(outline) if branch.depth <= depth]
+    rows = _rows(outline, shown, depth)
+    width, height = depth * _COLUMN + _WIDTH + 2 * _MARGIN, (max(rows.values()) + 1) * _ROW
+    figure = new_figure(width, height)
+    figure.set_layout_engine("none")
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(-_MARGIN, width - _MARGIN), ylim=(height - _ROW / 2, -_ROW / 2))
+    axes.set_axis_off()
+    leaves = _leaves_below(outline)
+    for node in shown:
+        branch = outline[node]
+        x, y = branch.depth * _COLUMN, rows[node] * _ROW
+        _box(axes, x, y, branch, hidden=leaves[node] if branch.depth == depth and not branch.is_leaf else 0)
+        if node:
+            start, bend, above = x - _COLUMN + _WIDTH, x - (_COLUMN - _WIDTH) / 2, rows[branch.parent] * _ROW
+            axes.plot([start, bend, bend, x], [above, above, y, y], color="#777777", linewidth=0.8)
+    return figure
+
+
+def _depth_that_fits(outline: Sequence[Branch]) -> int:
+    deepest = min(max(branch.depth for branch in outline), _DEEPEST)
+    for depth in range(deepest, 1, -1):
+        if sum(branch.depth == depth or (branch.is_leaf and branch.depth < depth) for branch in outline) <= _MOST_ENDS:
+            return depth
+    return min(deepest, 1)
+
+
+def _rows(outline: Sequence[Branch], shown: Sequence[int], depth: int) -> dict[int, float]:
+    """Each end has a row of its own, and a parent stands midway between its children."""
+    ends = [node for node in shown if outline[node].is_leaf or outline[node].depth == depth]
+    rows = {node: float(row) for row, node in enumerate(ends)}
+    children: dict[int, list[float]] = {}
+    for node in reversed(shown):
+        if node in children:
+            rows[node] = (min(children[node]) + max(children[node])) / 2
+        children.setdefault(outline[node].parent, []).append(rows[node])
+    return rows
+
+
+def _leaves_below(outline: Sequence[Branch]) -> list[int]:
+    leaves = [int(branch.is_leaf) for branch in outline]
+    for node in range(len(outline) - 1, 0, -1):
+        leaves[outline[node].parent] += leaves[node]
+    return leaves
+
+
+def _box(axes: Axes, x: float, y: float, branch: Branch, hidden: int) -> None:
+    fill, edge = ("#dcebf5", PALETTE[0]) if branch.is_leaf else ("white", "#777777")
+    corner, style = (x, y - _HEIGHT / 2), "--" if hidden else "-"
+    axes.add_patch(Rectangle(corner, _WIDTH, _HEIGHT, facecolor=fill, edgecolor=edge, linewidth=0.8, linestyle=style))
+    condition = branch.condition or "all rows"
+    if len(condition) > 2 * _LINE - 10:  # the end holds the threshold, so the middle gives way
+        condition = f"{condition[: _LINE - 1]} …{condition[12 - _LINE :]}"
+    lines = [plain(condition, _LINE)]
+    if hidden:
+        lines.append(f"{hidden} leaves below")
+    elif branch.is_leaf:
+        lines.append(plain(f"→ {branch.prediction[: _LINE - 3]}{'…' * (len(branch.prediction) > _LINE - 3)}", _LINE, 1))
+    lines.append(f"{round(branch.rows, 1):,g} rows")
+    label = axes.text(x + _WIDTH / 2, y, "\n".join(lines), ha="center", va="center", fontsize=_FONT, linespacing=1.1)
+    inches = label.get_window_extent().transformed(axes.figure.dpi_scale_trans.inverted())
+    label.set_fontsize(_FONT * min(1, 0.95 * _WIDTH / inches.width, 0.95 * _HEIGHT / inches.height))

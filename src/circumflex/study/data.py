@@ -1,0 +1,199 @@
+"""Checks the answers against the spec, cuts the ratings into classes and draws the partitions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from circumflex.arrays import Floats, Ints
+from circumflex.errors import InputError, listed
+from circumflex.resampling.rows import Splits
+from circumflex.resampling.splits import create_data_partition, group_codes
+from circumflex.study.models import RATINGS, Family
+from circumflex.study.spec import Classes, Settings, file_options
+from circumflex.tables.encoded import Outcome
+from circumflex.tables.files import read_table
+from circumflex.tables.frames import as_frame
+from circumflex.tables.readers.columns import match_column, numeric_column, row_name
+from circumflex.workload.simulated import BANDS
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One set of people: the rows of one table that have a rating."""
+
+    name: str
+    answers: pd.DataFrame  # every item that an instrument uses
+    items: dict[str, list[str]]  # by instrument
+    ratings: Outcome
+    classes: Outcome  # without the classes that no row falls into
+    groups: Ints | None
+    partitions: Splits
+    unrated: int
+
+    def outcome(self, family: Family) -> Outcome:
+        return self.ratings if family is RATINGS else self.classes
+
+
+class _Source(NamedTuple):
+    """A table as it was given, so that a message can still name a row by its number in the file."""
+
+    name: str
+    table: pd.DataFrame
+    ratings: pd.Series
+    group: str | None
+    items: dict[str, list[str]]
+
+
+def load_samples(
+    data: Any,
+    target: str,
+    group: str | None,
+    instruments: Mapping[str, Mapping[str, Any]],
+    classes: Classes | None,
+    settings: Settings,
+) -> tuple[list[Sample], Classes]:
+    """A sample for each table, and the classes that they share."""
+    sources = [_source(*entry, target, group) for entry in _tables(data, instruments)]
+    classes = classes or _equal_bands(np.concatenate([source.ratings for source in sources]), target)
+    return [_sample(source, classes, settings) for source in sources], classes
+
+
+def _tables(
+    data: Any, instruments: Mapping[str, Mapping[str, Any]]
+) -> list[tuple[str, pd.DataFrame, dict[str, Sequence[str]]]]:
+    """Each distinct table with its name, and with the items of the instruments that it answers."""
+    tables: list[tuple[str, pd.DataFrame, dict[str, Sequence[str]]]] = []
+    shared = None if data is None else _table(data, {})
+    for name, instrument in instruments.items():
+        options = file_options(instrument)
+        table = _table(instrument["data"], options) if "data" in instrument else shared
+        if table is None:
+            raise InputError(f'The instrument {listed([name])} has no data. Add a line such as data = "answers.csv".')
+        if same := next((items for _, known, items in tables if known.equals(table)), None):
+            same[name] = instrument["items"]
+        else:
+            label = table.attrs.get("file") or ("the data" if table is shared else f"the data of {name}")
+            label += f" ({name})" if any(label == known for known, _, _ in tables) else ""
+            tables.append((label, table, {name: instrument["items"]}))
+    return tables
+
+
+def _table(data: Any, options: Mapping[str, Any]) -> pd.DataFrame:
+    return read_table(data, **options) if isinstance(data, str | PathLike) else as_frame(data)
+
+
+def _source(
+    name: str, table: pd.DataFrame, instruments: Mapping[str, Sequence[str]], target: str, group: str | None
+) -> _Source:
+    def column(wanted: str, role: str) -> str:
+        try:
+            return match_column(table, wanted)
+        except InputError as error:
+            raise InputError(f"{role}, in {name}: {error}") from None
+
+    target, group = column(target, "The target"), group and column(group, "The group")
+    if target == group:
+        raise InputError(f"{listed([target])} is both the target and the group. Let group name the respondent.")
+    items = {}
+    for instrument, wanted in instruments.items():
+        role = f"The instrument {listed([instrument])}"
+        items[instrument] = found = [column(item, role) for item in wanted]
+        for kind, special in (("target", target), ("group", group)):
+            if special in found:
+                raise InputError(f"{role} lists the {kind} {listed([special])} as an item. Remove it from the items.")
+        if repeated := [item for position, item in enumerate(found) if item in found[:position]]:
+            raise InputError(f"{role} lists the column {listed(repeated[:1])} more than once. Remove the copies.")
+    ratings = numeric_column(table, target)
+    if ratings.isna().all():
+        raise InputError(f"No row of {name} has a rating in {listed([target])}. Check that it is the right column.")
+    return _Source(name, table, ratings, group, items)
+
+
+def _equal_bands(ratings: Floats, target: str) -> Classes:
+    low, high = float(np.nanmin(ratings)), float(np.nanmax(ratings))
+    # Rounded, so that a rating of 4.8 is not above a break of 4.799999999999999.
+    inner = [float(f"{value:.12g}") for value in np.linspace(low, high, len(BANDS) + 1)[1:-1]]
+    breaks = (low, *inner, high)
+    if not (np.diff(breaks) > 0).all():
+        raise InputError(f"Every rating in {listed([target])} is {low:g}, so there is nothing to predict.")
+    return Classes(breaks, BANDS)
+
+
+def _sample(source: _Source, classes: Classes, settings: Settings) -> Sample:
+    rated = np.flatnonzero(source.ratings.notna())
+    columns = dict.fromkeys(item for items in source.items.values() for item in items)
+    answers = pd.DataFrame({item: numeric_column(source.table, item).to_numpy()[rated] for item in columns})
+    ratings = Outcome(source.ratings.to_numpy()[rated], name=str(source.ratings.name))
+    banded = _banded(source, ratings, rated, classes)
+    groups = _groups(source, rated, settings)
+    training = create_data_partition(
+        banded.to_series(), settings.partitions, settings.p, seed=settings.seed, group=groups
+    )
+    partitions = Splits(tuple(training.names), len(rated), tuple(training))
+    sample = Sample(
+        source.name, answers, source.items, ratings, banded, groups, partitions, len(source.table) - len(rated)
+    )
+    for partition in range(settings.partitions):
+        _check_partition(sample, partition, settings)
+    return sample
+
+
+def _banded(source: _Source, ratings: Outcome, rated: Ints, classes: Classes) -> Outcome:
+    low, *inner, high = classes.breaks
+    if len(outside := np.flatnonzero((ratings.values < low) | (ratings.values > high))):
+        raise InputError(
+            f"{listed([ratings.name])} is {ratings.values[outside[0]]:.15g} in "
+            f"{row_name(source.table, rated[outside[0]])}, outside the breaks, which run from {low:g} to {high:g} "
+            f"(ratings outside: {len(outside)}). Widen the breaks, or correct the rating; an empty cell is a gap."
+        )
+    bands, codes, sizes = np.unique(np.searchsorted(inner, ratings.values), return_inverse=True, return_counts=True)
+    labels = tuple(classes.labels[band] for band in bands)
+    breaks = ", ".join(f"{value:g}" for value in classes.breaks)
+    if len(labels) < 2:
+        raise InputError(
+            f"Every rating in {source.name} falls into the class {listed(labels)}. Set breaks in [classes] that "
+            f"divide them; they are now {breaks}."
+        )
+    if sizes.min() < 2:
+        alone = int(sizes.argmin())
+        raise InputError(
+            f"The class {listed([labels[alone]])} has a single row, "
+            f"{row_name(source.table, rated[np.argmax(codes == alone)])}, and is too small to split. Set breaks in "
+            f"[classes] that merge it with a neighbour; they are now {breaks}."
+        )
+    return Outcome(codes.astype(float), labels, name=ratings.name)
+
+
+def _groups(source: _Source, rated: Ints, settings: Settings) -> Ints | None:
+    if source.group is None:
+        return None
+    column = source.table[source.group].iloc[rated]
+    if column.isna().any():
+        row = row_name(source.table, rated[column.isna().argmax()])
+        raise InputError(f"The group {listed([source.group])} is missing in {row}. Name each row's respondent.")
+    if column.nunique() <= settings.folds:
+        raise InputError(
+            f"{settings.folds} folds and a test set need more than {settings.folds} groups, but "
+            f"{listed([source.group])} has {column.nunique()} in {source.name}. Lower folds, or add respondents."
+        )
+    return group_codes(column)
+
+
+def _check_partition(sample: Sample, partition: int, settings: Settings) -> None:
+    rows = sample.partitions.training(partition)
+    where = f"The training rows of partition {partition + 1} of {sample.name}"
+    if len(rows) == len(sample.answers):
+        raise InputError(
+            f"With p={settings.p}, all {len(rows)} rows of {sample.name} train and none is left to test: every class "
+            "is too small to split. Lower p, or use fewer classes."
+        )
+    if sample.groups is not None and (groups := len(np.unique(sample.groups[rows]))) < settings.folds:
+        raise InputError(f"{where} hold {groups} groups, too few for {settings.folds} folds. Lower folds, or raise p.")
+    if np.ptp(sample.classes.values[rows]) == 0:
+        raise InputError(f"{where} hold only one class. Raise p, or choose breaks that divide the ratings more evenly.")
+    if empty := list(sample.answers.columns[sample.answers.iloc[rows].isna().all()]):
+        raise InputError(f"{where} hold no answer to {listed(empty)}. Remove that item from its instrument.")

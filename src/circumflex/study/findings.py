@@ -1,0 +1,177 @@
+"""What a study found: its scores, rankings, tests and verdicts."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from circumflex.inference.comparison import BaselineComparison, Comparison, compare_scores, compare_with_baselines
+from circumflex.inference.display import Part, Printable, joined
+from circumflex.inference.scores import Design, Scores, design_of
+from circumflex.inference.verdicts import ranked
+from circumflex.metrics.summaries import is_maximized
+from circumflex.study.data import Sample
+from circumflex.study.fitting import Record, baseline_scores
+from circumflex.study.models import BASELINE, Entry, Family
+
+SCORE_COLUMNS = ["instrument", "model", "partition", "metric", "value"]
+_OTHER_PEOPLE = (
+    "Some instruments were answered by different people, so a difference between those may lie in the people "
+    "as well as in the instruments."
+)
+
+ByMetric = dict[str, Scores]
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The models of one family, compared with one another and with the baseline."""
+
+    family: Family
+    models: dict[Entry, ByMetric]
+    baselines: dict[str, ByMetric]  # by instrument; instruments with the same people share theirs
+    samples: Sequence[Sample]
+
+    @classmethod
+    def of(cls, family: Family, records: Mapping[Entry, Sequence[Record]], samples: Sequence[Sample]) -> "Findings":
+        baselines: dict[str, ByMetric] = {}
+        designs: dict[str, Design] = {}
+        for sample in samples:
+            design = _design(sample, family)
+            designs |= dict.fromkeys(sample.items, design)
+            baselines |= dict.fromkeys(sample.items, _by_metric(baseline_scores(sample, family), family, design))
+        models = {
+            entry: _by_metric([record.scores for record in own], family, designs[entry.instrument])
+            for entry, own in records.items()
+        }
+        return cls(family, models, baselines, samples)
+
+    @cached_property
+    def comparison(self) -> Comparison | None:
+        """Every pair of models on the deciding metric. None for a single model."""
+        return self._compared(list(self.models), self.family.deciding) if len(self.models) > 1 else None
+
+    @cached_property
+    def against_baseline(self) -> BaselineComparison:
+        metric = self.family.against_baseline
+        scores = {str(entry): own[metric] for entry, own in self.models.items()}
+        baselines = {str(entry): self.baselines[entry.instrument][metric] for entry in self.models}
+        return compare_with_baselines(scores, baselines, metric, is_maximized(metric))
+
+    @property
+    def verdicts(self) -> list[str]:
+        """A paragraph on which model leads, and one on which beat the baseline."""
+        if self.comparison is None:
+            return [self.against_baseline.verdict]
+        caveat = "" if self.comparison.pairs["paired"].all() else f" {_OTHER_PEOPLE}"
+        return [self.comparison.verdict + caveat, self.against_baseline.verdict]
+
+    @cached_property
+    def ranked(self) -> dict[Entry, ByMetric]:
+        """The models from best to worst, and then a baseline for each sample."""
+        metric, named = self.family.deciding, {str(entry): entry for entry in self.models}
+        order = ranked({name: self.models[entry][metric] for name, entry in named.items()}, is_maximized(metric))
+        rows = {named[name]: self.models[named[name]] for name in order}
+        for sample in self.samples:
+            scope = "all instruments" if len(self.samples) == 1 < len(sample.items) else joined(sample.items)
+            rows[Entry(scope, BASELINE)] = self.baselines[next(iter(sample.items))]
+        return rows
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        """Each metric's mean, with its plain and its corrected standard error."""
+        beats = dict(zip(self.models, self.against_baseline.table["beats_baseline"], strict=True))
+        rows = []
+        for place, (entry, by_metric) in enumerate(self.ranked.items(), 1):
+            row: dict[str, Any] = {"rank": place if entry in beats else None, **entry._asdict()}
+            for metric, scores in by_metric.items():
+                row |= {metric: scores.mean, f"{metric}_se": scores.naive_se}
+                row[f"{metric}_corrected_se"] = scores.corrected_se
+            rows.append(row | {"beats_baseline": beats.get(entry)})
+        return pd.DataFrame(rows).astype({"rank": "Int64", "beats_baseline": "boolean"})
+
+    @cached_property
+    def classical_tests(self) -> pd.DataFrame:
+        """ANOVA, Kruskal-Wallis and Friedman: a row for each metric, set of models and test."""
+        columns = ["metric", "between", "test", "statistic", "df", "df_residual", "p_value", "note"]
+        tables = [
+            self._compared(entries, metric).tests.reset_index(names="test").assign(metric=metric, between=between)
+            for metric in self.family.classical
+            for between, entries in self._contrasts()
+        ]
+        return pd.concat(tables, ignore_index=True)[columns] if tables else pd.DataFrame(columns=columns)
+
+    def score_rows(self, instrument: str) -> Iterator[tuple[str, str, int, str, float]]:
+        own = {entry.model: scores for entry, scores in self.models.items() if entry.instrument == instrument}
+        for model, by_metric in (own | {BASELINE: self.baselines[instrument]}).items():
+            for partition in range(len(self.samples[0].partitions)):
+                for metric, scores in by_metric.items():
+                    yield instrument, model, partition + 1, metric, scores.values[partition]
+
+    def _contrasts(self) -> list[tuple[str, list[Entry]]]:
+        sets: dict[str, list[Entry]] = {}
+        for entry in self.models:
+            sets.setdefault(f"instruments, with {entry.model}", []).append(entry)
+        for entry in self.models:
+            sets.setdefault(f"models, on {entry.instrument}", []).append(entry)
+        if all(len(entries) < len(self.models) for entries in sets.values()):
+            sets[f"all {len(self.models)} models"] = list(self.models)
+        return [(between, entries) for between, entries in sets.items() if len(entries) > 1]
+
+    def _compared(self, entries: Sequence[Entry], metric: str) -> Comparison:
+        scores = {str(entry): self.models[entry][metric] for entry in entries}
+        return compare_scores(scores, metric, is_maximized(metric))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StudyResult(Printable):
+    """What `Study.run` returns. It prints as the rankings and the verdicts.
+
+    Attributes
+    ----------
+    scores : DataFrame
+        The rows of scores.csv: `instrument`, `model`, `partition`, `metric` and `value`.
+    verdicts : dict of str
+        Plain sentences under "ratings" and "classes", resting on the corrected test.
+    findings : dict
+        Under the same keys: `.ranking`, `.comparison`, `.against_baseline` and `.classical_tests`.
+    cross_checks : DataFrame or None
+        For each instrument and model, whether caret `agrees` on the first partition.
+    reused : int
+        The fits that came from checkpoints.
+    report : Path or None
+    """
+
+    scores: pd.DataFrame
+    findings: dict[str, Findings]
+    cross_checks: pd.DataFrame | None
+    reused: int
+    report: Path | None
+
+    @property
+    def verdicts(self) -> dict[str, str]:
+        return {name: "\n\n".join(findings.verdicts) for name, findings in self.findings.items()}
+
+    def _parts(self) -> list[Part]:
+        parts: list[Part] = []
+        for name, findings in self.findings.items():
+            means = findings.ranking[["instrument", "model", *findings.family.metrics]]
+            parts += [(f"Mean test scores on the {name}, best first", means), *findings.verdicts]
+        return parts if self.cross_checks is None else [*parts, ("Cross-check with caret", self.cross_checks)]
+
+
+def scores_table(findings: Collection[Findings], instruments: Sequence[str]) -> pd.DataFrame:
+    rows = [row for instrument in instruments for family in findings for row in family.score_rows(instrument)]
+    return pd.DataFrame(rows, columns=SCORE_COLUMNS)
+
+
+def _design(sample: Sample, family: Family) -> Design:
+    splits = sample.partitions
+    return design_of(sample.outcome(family), ((splits.training(i), splits.held_out(i)) for i in range(len(splits))))
+
+
+def _by_metric(scores: Sequence[Mapping[str, float]], family: Family, design: Design) -> ByMetric:
+    return {metric: Scores([row[metric] for row in scores], design) for metric in family.metrics}

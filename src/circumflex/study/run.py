@@ -1,0 +1,72 @@
+"""Does the fits that no checkpoint holds, and hands them out as they are asked for."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from circumflex.study.checkpoints import Checkpoints
+from circumflex.study.fitting import Record, Task
+from circumflex.study.models import METHODS, RATINGS, Entry
+from circumflex.study.workers import Finished, on_cluster, on_cores
+from circumflex.training.control import TrainControl
+from circumflex.training.importance import var_imp
+from circumflex.training.train import train
+from circumflex.workload.simulated import simulate
+
+Progress = Callable[[int, int], None]
+"""Hears the number of fits done, and of all fits."""
+
+
+class Fits:
+    """The study's fits. Asking for a model waits for that model only, so the report is made while others run."""
+
+    def __init__(self, tasks: Sequence[Task], checkpoints: Checkpoints | None, progress: Progress) -> None:
+        self._tasks, self._checkpoints, self._progress = tasks, checkpoints, progress
+        self.keys = {(task.entry, task.partition): task.key() for task in tasks}
+        kept = {name: checkpoints.read(key) for name, key in self.keys.items()} if checkpoints else {}
+        self._records = {name: record for name, record in kept.items() if record is not None}
+        self.reused = len(self._records)
+        self._finished: Finished = iter(())
+
+    @contextmanager
+    def running(self, jobs: int, client: Any) -> Iterator[None]:
+        left = [task for task in self._tasks if (task.entry, task.partition) not in self._records]
+        _compile_kernels({task.entry.model for task in left})
+        self._progress(len(self._records), len(self._tasks))
+        with on_cores(left, jobs) if client is None else on_cluster(left, client) as self._finished:
+            yield
+            self._wait_for(self.keys)
+            next(self._finished, None)  # lets joblib see that all is done
+
+    def of(self, entry: Entry) -> list[Record]:
+        """The entry's record on each partition."""
+        names = [name for name in self.keys if name[0] == entry]
+        self._wait_for(names)
+        return [self._records[name] for name in names]
+
+    def _wait_for(self, names: Collection[tuple[Entry, int]]) -> None:
+        while not all(name in self._records for name in names):
+            name, record = next(self._finished)
+            if self._checkpoints:
+                self._checkpoints.write(self.keys[name], record)
+            self._records[name] = record
+            self._progress(len(self._records), len(self._tasks))
+
+
+def in_running_order(entries: Sequence[Entry]) -> list[Entry]:
+    """C5.0 takes most of the time. With it last, the rest of the report is made while it runs."""
+    return sorted(entries, key=lambda entry: (entry.family is not RATINGS, entry.model == "C5.0"))
+
+
+def _compile_kernels(models: Collection[str]) -> None:
+    """A tiny fit of each model, so that after an install the kernels compile here and not in every worker."""
+    table = simulate(40)
+    x = table[["mental", "effort"]].astype(float)
+    for model in models:
+        y = table["mwl"] if model in RATINGS.methods else np.where(table["mwl"] > 10, "high", "low")
+        fit = train(x, y, METHODS[model], tr_control=TrainControl("cv", 2), n_jobs=1, seed=1)
+        fit.predict(x)
+        if model != "lm":  # its importance needs no kernel, but a slow import
+            var_imp(fit)
