@@ -1,0 +1,142 @@
+"""C5.0 trees and rule sets, with boosting and winnowing: caret's "C5.0"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from circumflex.arrays import Floats
+from circumflex.methods.base import (
+    Candidate,
+    Context,
+    Importance,
+    Job,
+    Method,
+    Model,
+    Prediction,
+    Size,
+    shared_jobs,
+)
+from circumflex.methods.parameters import choice, flag, whole
+from circumflex.stored import stored
+from circumflex.stream import Stream
+from circumflex.tables.encoded import Dataset, Features
+from circumflex.trees.c50 import describing
+from circumflex.trees.c50.committee import require, require_arrays
+from circumflex.trees.c50.fitting import MOST_TRIALS, fit_c50
+from circumflex.trees.c50.forest import C50Trees
+from circumflex.trees.c50.rule_book import C50Rules
+from circumflex.trees.outline import Branch
+
+_MODELS = ("tree", "rules")
+_WINNOW = (True, False)
+_TRIALS = (1, *range(10, MOST_TRIALS + 1, 10))
+
+
+class C50(Method):
+    name = "C5.0"
+    label = "C5.0"
+    parameters = (
+        whole("trials", "# Boosting Iterations", high=MOST_TRIALS),
+        choice("model", "Model Type", *_MODELS),
+        flag("winnow", "Winnow"),
+    )
+    r_package = "C50"
+    regresses = False
+    takes_gaps = True
+    takes_factors = True
+
+    def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        self.level_orders["model"] = _MODELS  # caret's own grid holds a factor
+        return [
+            {"trials": trials, "model": model, "winnow": winnow}
+            for winnow in _WINNOW
+            for model in _MODELS
+            for trials in _TRIALS[:length]
+        ]
+
+    def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        choices = (range(1, MOST_TRIALS + 1), _MODELS, _WINNOW)
+        drawn = [stream.sample(np.array(values), length, replace=True).tolist() for values in choices]
+        return [dict(zip(("trials", "model", "winnow"), row, strict=True)) for row in zip(*drawn, strict=True)]
+
+    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+        models = self.level_orders.get("model", sorted(_MODELS))
+        jobs = shared_jobs(grid, "trials")
+        return sorted(jobs, key=lambda job: (models.index(job.fitted["model"]), job.fitted["winnow"]))
+
+    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+        return (candidate["trials"], candidate["model"] == "tree", not candidate["winnow"])
+
+    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
+        context.stream.integer(4096)  # R draws a seed that C5.0 has no use for with its default controls
+        as_rules = candidate["model"] == "rules"
+        return C50Model(*fit_c50(data, candidate["trials"], as_rules, candidate["winnow"], with_usage=context.final))
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class C50Model(Model):
+    """Boosted trees or rule sets: the `final_model` of `train(method="C5.0")`, and R's `C5.0` object.
+
+    It prints its first trial. Trials count from 0, and a later one counts rows by their boosting weights.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> grid = {"trials": 1, "model": "rules", "winnow": False}
+    >>> model = cx.train(X, y.astype(str), method="C5.0", tune_grid=grid, seed=1).final_model
+    >>> model.rule_sentences()[0]
+    'If petal length (cm) <= 1.9, then 0 (covers 50 rows, confidence 0.981).'
+    """
+
+    committee: C50Trees | C50Rules
+    usage: Floats  # for each column, the percentage of training rows that use it
+
+    @property
+    def trials(self) -> int:
+        """The number of trials kept. Boosting can stop before the number asked for."""
+        return self.committee.trials
+
+    def predict(self, x: Features, probabilities: bool = False) -> Prediction:
+        return self._predictions(x, [self.trials], probabilities)[0]
+
+    def predict_candidates(
+        self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
+    ) -> list[Prediction]:
+        return self._predictions(x, [candidate["trials"] for candidate in candidates], probabilities)
+
+    def _predictions(self, x: Features, trials: Sequence[int], probabilities: bool) -> list[Prediction]:
+        predicted = self.committee.predictions(x.values, trials)
+        return [Prediction(classes, shares if probabilities else None) for classes, shares in predicted]
+
+    def outline(self, trial: int = 0) -> list[Branch] | None:
+        """The nodes of a trial's tree, or None for rules."""
+        return describing.outline(self.committee, trial) if isinstance(self.committee, C50Trees) else None
+
+    def rule_sentences(self, trial: int = 0) -> list[str] | None:
+        """A trial's rules and then its default class, or None for trees."""
+        return describing.rule_sentences(self.committee, trial) if isinstance(self.committee, C50Rules) else None
+
+    def text(self, trial: int = 0) -> str:
+        """A trial's tree or rules, as `print()` shows the first."""
+        return describing.text(self.committee, trial)
+
+    def importance(self) -> Importance:
+        return Importance([column.name for column in self.committee.columns], self.usage[:, None])
+
+    def size(self) -> Size:
+        """The leaves or rules of all trials together."""
+        return Size(int(self.committee.sizes().sum()), "leaves" if isinstance(self.committee, C50Trees) else "rules")
+
+    def check(self) -> None:
+        require(isinstance(self.committee, C50Trees | C50Rules), "it holds neither trees nor rules")
+        require_arrays(np.float64, len(self.committee.columns), self.usage)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    __repr__ = __str__

@@ -1,0 +1,148 @@
+"""Runs the trials: each builds a tree or a rule set, and gives more weight to the rows that it gets wrong."""
+
+
+from circumflex.kernels import inner_kernel
+from circumflex.trees.c50.classifying import classify_training_rows
+from circumflex.trees.c50.finishing import count_leaves, plant, tidy
+from circumflex.trees.c50.global_pruning import count_errors, prune_globally
+from circumflex.trees.c50.growing import grow
+from circumflex.trees.c50.layout import NONE, Ensemble, Notes, Record, Records, RuleSpace, Search, Table, Tree, Walk
+from circumflex.trees.c50.numerics import bare_kernel, heaviest, single
+from circumflex.trees.c50.pruning import prune
+from circumflex.trees.c50.rule_candidates import collect_candidates
+from circumflex.trees.c50.rule_choice import choose_rules
+from circumflex.trees.c50.rule_costs import set_prices
+from circumflex.trees.c50.rule_sets import default_class, judge_training_rows, keep_rule_set
+from circumflex.trees.c50.walking import list_nodes
+
+_LIGHTEST = 0.001
+
+
+@inner_kernel
+def _seat_rows(walk: Walk, plan: Record, above: float) -> None:
+    """Hands the root all the rows that weigh more than `above`."""
+    root, count = walk.visits[0], 0
+    for position in range(len(walk.rows)):
+        walk.order[count] = position
+        count += walk.rows[position].weight > above
+    root.start, root.stop = 0, count
+    root.counts_rows = root.may_regrow = plan.built == 0
+
+
+@inner_kernel
+def _start_tree(tree: Tree, walk: Walk, plan: Record) -> None:
+    """In a large table, rows that have always been right sit out the growing once they are light."""
+    tree.used.items, tree.used.levels, tree.nodes[0].branches = 1, 0, 0
+    _seat_rows(walk, plan, plan.shrinkage + _LIGHTEST if plan.n_rows > 4001 and plan.shrinkage <= 0.2 else 0.0)
+
+
+@inner_kernel
+def _note_tested(tree: Tree, ensemble: Ensemble) -> None:
+    for at in range(tree.used.items):
+        if tree.nodes[at].branches:
+            ensemble.grown_on[tree.nodes[at].column] = True
+
+
+@inner_kernel
+def _finish_tree(table: Table, tree: Tree, walk: Walk, notes: Notes, plan: Record) -> int:
+    """Prunes globally and tidies. Leaves the nodes listed, and counts them."""
+    count = list_nodes(tree, walk, notes.listed)
+    if plan.prunes_globally:
+        meets_gaps = count_errors(table, tree, walk, notes, count)
+        errors = walk.visits[0].error
+        if meets_gaps:
+            errors = classify_training_rows(tree, table.values, walk, notes.pending, notes.tested)
+        prune_globally(tree, walk, notes, count, errors, plan.n_rows)
+    tidy(table, tree, walk, notes, count)
+    count = list_nodes(tree, walk, notes.listed)
+    if plan.built == 0:
+        plan.leaf_ratio = single(1.1 * count_leaves(tree, notes, count) / plan.n_rows)
+    return count
+
+
+@inner_kernel
+def _cast_votes(ensemble: Ensemble, rows: Records) -> tuple[float, float, float, float]:
+    """Drops the rows that can no longer be saved. Gives the number and weight of the rest, right and wrong."""
+    trial, trials = ensemble.plan.built - 1, ensemble.plan.trials
+    n_right = n_wrong = right = wrong = 0.0
+    for position in range(len(rows)):
+        row, votes = rows[position], ensemble.votes[position]
+        if row.weight <= 0:
+            continue
+        votes[row.guess] = single(votes[row.guess] + row.confidence)
+        if 2 * (trial + 1) > trials and votes[heaviest(votes, 0)] > single(
+            single(votes[row.label] + trials - 1) - trial
+        ):
+            row.weight = 0.0
+        elif row.guess == row.label:
+            n_right, right = n_right + row.copies, right + row.weight * row.copies
+        else:
+            n_wrong, wrong = n_wrong + row.copies, wrong + row.weight * row.copies
+    return n_right, n_wrong, right, wrong
+
+
+@inner_kernel
+def _reweigh(ensemble: Ensemble, rows: Records, is_trivial: bool) -> None:
+    """Readies the weights for the next trial, or stops boosting."""
+    plan = ensemble.plan
+    n_right, n_wrong, right, wrong = _cast_votes(ensemble, rows)
+    if wrong < 0.1 or wrong / (n_right + n_wrong) >= 0.49 or (plan.built > 1 and is_trivial):
+        plan.stopped = True
+        plan.built -= wrong >= 0.1 and plan.built > 1
+        return
+    shift = (right - wrong) / 4
+    scale = (n_right + n_wrong) / (right + wrong)
+    shrink = scale * ((right - shift) / right)
+    plan.shrinkage *= shrink
+    for position in range(len(rows)):
+        row = rows[position]
+        if row.weight > 0 and row.guess == row.label:
+            row.weight = single(max(single(row.weight * shrink), _LIGHTEST))
+        elif row.weight > 0:
+            row.weight = single(scale * (row.weight + shift / n_wrong))
+
+
+@bare_kernel
+def run_trials(
+    table: Table,
+    tree: Tree,
+    walk: Walk,
+    search: Search,
+    notes: Notes,
+    ensemble: Ensemble,
+    forest: Tree,
+    space: RuleSpace | None,
+    until: int,
+) -> None:
+    """Builds trials until there are `until`, or boosting stops. They go to the forest, or to `space` as rules."""
+    plan = ensemble.plan
+    while plan.built < until and not plan.stopped:
+        _start_tree(tree, walk, plan)
+        at, is_whole = 0, True
+        while at != NONE:
+            grow(table, tree, walk, search, plan, at)
+            if is_whole:
+                _note_tested(tree, ensemble)
+                _seat_rows(walk, plan, 0.0)
+            at, is_whole = prune(table, tree, walk, notes.pooled, at), False
+        count = _finish_tree(table, tree, walk, notes, plan)
+
+        trial, is_last = plan.built, plan.built + 1 == plan.trials
+        if space is None:
+            plant(table, tree, count, forest)
+            ensemble.ends[trial + 1], is_trivial = forest.used.items, count == 1
+            if not is_last:
+                classify_training_rows(tree, table.values, walk, notes.pending, notes.tested)
+        else:
+            if trial == 0:
+                set_prices(table, tree, walk.rows, notes, count, space.drafting, len(search.offered), plan.n_rows)
+            collect_candidates(table, tree, walk, notes, count, space, plan.n_rows)
+            choose_rules(space, walk.rows, walk.visits[0].error)
+            ensemble.defaults[trial] = default_class(space, walk.rows, walk.tally)
+            judge_training_rows(space, walk.rows, ensemble.defaults[trial])
+            keep_rule_set(table, space)
+            ensemble.ends[trial + 1] = space.finished.used.items
+            is_trivial = ensemble.ends[trial + 1] == ensemble.ends[trial]
+        plan.built += 1
+        if not is_last:
+            _reweigh(ensemble, walk.rows, is_trivial)

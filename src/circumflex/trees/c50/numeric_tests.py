@@ -1,0 +1,187 @@
+"""The best threshold on a numeric column.
+
+A histogram over ranks stands in for sorting. Every gap between values is screened with a rough
+logarithm, and only those that could be the best are computed exactly.
+"""
+
+import numpy as np
+
+from circumflex.kernels import inner_kernel
+from circumflex.trees.c50.layout import EPSILON, MIN_CASES, NONE, Positions, Record, Scan, Singles, Walk
+from circumflex.trees.c50.numerics import (
+    NO_BITS,
+    ONE,
+    ROUGH_ERROR,
+    information,
+    lg,
+    lowest_bit,
+    rough_x_lg_x,
+    single,
+    unsigned,
+)
+
+_ALL, _KNOWN, _RUNNING = range(3)  # rows of Scan.sums
+LANES = 16
+
+
+@inner_kernel
+def load_cases(scan: Scan, walk: Walk, visit: Record) -> tuple[int, float]:
+    """Lines up a weighed node's rows for all its columns. Gives the number of classes present, and their weight."""
+    n_slots, total = 0, 0.0
+    for k in range(len(walk.tally)):
+        scan.slots[k], scan.sums[_ALL, n_slots] = n_slots, walk.tally[k]
+        n_slots += walk.tally[k] != 0
+        total += walk.tally[k]
+    for place in range(visit.stop - visit.start):
+        case = scan.cases[place]
+        case.row = walk.order[unsigned(visit.start + place)]
+        row = walk.rows[case.row]
+        case.weight, case.slot = row.weight * row.copies, scan.slots[row.label]
+    return n_slots, total
+
+
+@inner_kernel
+def _fill_histogram(scan: Scan, ranks: Positions, n_cases: int, gap_rank: int) -> None:
+    seen = NO_BITS
+    for place in range(n_cases):
+        case = scan.cases[place]
+        rank = ranks[case.row]
+        scan.histogram[rank, case.slot] += case.weight
+        if gap_rank < 64:
+            seen |= ONE << unsigned(rank & 63)
+        else:
+            scan.occupied[rank >> 6] |= ONE << unsigned(rank & 63)
+    scan.occupied[0] |= seen
+    scan.occupied[gap_rank >> 6] &= ~(ONE << unsigned(gap_rank & 63))
+
+
+@inner_kernel
+def _take_gaps(scan: Scan, gap_rank: int, n_slots: int) -> float:
+    missing = 0.0
+    for slot in range(n_slots):
+        weight = scan.histogram[unsigned(gap_rank), slot]
+        scan.histogram[unsigned(gap_rank), slot] = scan.sums[_RUNNING, slot] = 0.0
+        scan.sums[_KNOWN, slot] = scan.sums[_ALL, slot] - weight
+        missing += weight
+    return missing
+
+
+@inner_kernel
+def _accumulate(scan: Scan, gap_rank: int, n_slots: int, known: float, least: float) -> tuple[int, int, int]:
+    """Empties the histogram into running sums. Gives the number of values, and the range of admissible gaps."""
+    count = first = stop = at = 0
+    for word in range((gap_rank >> 6) + 1):
+        bits = scan.occupied[word]
+        scan.occupied[word] = NO_BITS
+        while bits:
+            rank = unsigned(64 * word + lowest_bit(bits))
+            bits &= bits - ONE
+            total = 0.0
+            for slot in range(n_slots):
+                running = scan.sums[_RUNNING, slot] + scan.histogram[rank, slot]
+                scan.histogram[rank, slot] = 0.0
+                scan.sums[_RUNNING, slot] = scan.below[unsigned(at + slot)] = running
+                scan.above[unsigned(at + slot)] = scan.sums[_KNOWN, slot] - running
+                total += running
+            scan.below[unsigned(at + n_slots)], scan.above[unsigned(at + n_slots)] = total, known - total
+            scan.ranks[unsigned(count)] = rank
+            at += n_slots + 1
+            count += 1
+            first += total < least - 1e-5
+            stop += known - total >= least
+    return count, first, stop
+
+
+@inner_kernel
+def _screen(scan: Scan, n_slots: int, first: int, stop: int) -> float:
+    """Estimates the impurity that each admissible gap leaves, and gives the least."""
+    start = first * (n_slots + 1)
+    for i in range(((stop - first) * (n_slots + 1) + LANES - 1) // LANES * LANES):
+        at = unsigned(start + i)
+        scan.terms[i] = rough_x_lg_x(np.float32(scan.below[at])) + rough_x_lg_x(np.float32(scan.above[at]))
+    least, at = np.inf, unsigned(0)
+    for gap in range(first, stop):
+        parts = 0.0
+        for _ in range(n_slots):
+            parts += scan.terms[at]
+            at += ONE
+        scan.impurities[unsigned(gap)] = impurity = scan.terms[at] - parts
+        at += ONE
+        least = impurity if impurity < least else least
+    return least
+
+
+@inner_kernel
+def _choices(scan: Scan, distinct: Singles, gap: int, count: int, tries: int) -> float:
+    """How many thresholds this one was picked from. The gain pays for the choice."""
+    spread = distinct[scan.ranks[unsigned(count - 1)]] - distinct[scan.ranks[0]]
+    steps = spread / (distinct[scan.ranks[unsigned(gap + 1)]] - distinct[scan.ranks[unsigned(gap)]])
+    return np.float64(steps) if steps < tries else np.float64(tries)
+
+
+@inner_kernel
+def _exact_impurity(scan: Scan, n_slots: int, gap: int) -> float:
+    at = gap * (n_slots + 1)
+    return information(scan.below[at : at + n_slots]) + information(scan.above[at : at + n_slots])
+
+
+@inner_kernel
+def lowered_threshold(distinct: Singles, lower_rank: int, upper_rank: int) -> np.float32:
+    """The greatest training value that is not above the middle of a gap."""
+    middle = (distinct[lower_rank] + distinct[upper_rank]) / np.float32(2)
+    if middle >= distinct[upper_rank]:
+        return distinct[lower_rank]
+    while upper_rank - lower_rank > 1:
+        rank = (lower_rank + upper_rank) >> 1
+        if distinct[rank] <= middle:
+            lower_rank = rank
+        else:
+            upper_rank = rank
+    return distinct[lower_rank]
+
+
+@inner_kernel
+def offer_threshold(
+    scan: Scan,
+    ranks: Positions,
+    distinct: Singles,
+    n_cases: int,
+    n_slots: int,
+    total: float,
+    base: float,
+    offer: Record,
+) -> None:
+    """Offers the column's best threshold. `base` is the node's information per unit of weight."""
+    _fill_histogram(scan, ranks, n_cases, len(distinct))
+    missing = _take_gaps(scan, len(distinct), n_slots)
+    known = total - missing
+    least_side = min(max(0.1 * known / len(scan.slots), MIN_CASES), 25.0)
+    count, first, stop = _accumulate(scan, len(distinct), n_slots, known, least_side)
+    if first >= stop or known < 2 * MIN_CASES:
+        return
+    if missing != 0:
+        base = information(scan.sums[_KNOWN, :n_slots]) / known
+
+    slack = known * (2 * ROUGH_ERROR + 1e-6 * n_slots)
+    least = _screen(scan, n_slots, first, stop)
+    most_gain = base * known - least + slack - EPSILON * total
+    may_gain = False
+    for gap in range(first, stop):
+        if scan.impurities[unsigned(gap)] <= least + 2 * slack:
+            choices = np.float32(_choices(scan, distinct, gap, count, stop - first))
+            may_gain |= rough_x_lg_x(choices) <= most_gain * choices
+    if not may_gain:
+        return
+
+    best, best_impurity = NONE, np.inf
+    for gap in range(first, stop):
+        if scan.impurities[unsigned(gap)] <= least + 2 * slack:
+            impurity = _exact_impurity(scan, n_slots, gap)
+            if impurity < best_impurity:
+                best, best_impurity = gap, impurity
+    gain = (1 - (1 - known / total)) * (base - best_impurity / known)
+    offer.gain = single(gain - lg(_choices(scan, distinct, best, count, stop - first)) / total)
+    lower = scan.below[best * (n_slots + 1) + n_slots]
+    parts = missing * lg(missing / total) + lower * lg(lower / total) + (known - lower) * lg((known - lower) / total)
+    offer.split_information = single(-parts / total)
+    offer.lower_rank, offer.upper_rank = scan.ranks[best], scan.ranks[best + 1]

@@ -1,0 +1,144 @@
+"""Error-based pruning: each node stays, becomes a leaf, or gives way to its heaviest branch."""
+
+import math
+
+import numpy as np
+
+from circumflex.arrays import Floats
+from circumflex.kernels import inner_kernel
+from circumflex.trees.c50.layout import MIN_CASES, NONE, Record, Table, Tree, Walk
+from circumflex.trees.c50.numerics import clear, heaviest, single
+from circumflex.trees.c50.walking import next_branch, open_branches, refresh, weigh
+
+_LOG_CONFIDENCE = math.log(0.25)
+_Z_SQUARED = float(np.float32(0.47955623))  # C5.0's normal deviate for that confidence, squared
+
+
+@inner_kernel
+def _binomial_margin(weight: float, errors: float) -> float:
+    if errors + 0.5 >= weight:
+        return single(0.67 * (weight - errors))
+    h, z = errors + 0.5, _Z_SQUARED
+    rate = single((h + z / 2 + math.sqrt(z * (h * (1 - h / weight) + z / 4))) / single(weight + z))
+    return single(single(weight * rate) - errors)
+
+
+@inner_kernel
+def _leaf_estimate(weight: float, errors: float) -> float:
+    """A leaf's errors at the upper limit of their confidence interval."""
+    if errors >= 1e-6 and (weight <= 1 or errors >= 0.9999):
+        return single(errors + _binomial_margin(weight, errors))
+    margin = single(weight * (1 - math.exp(_LOG_CONFIDENCE / weight)))
+    if errors >= 1e-6:
+        margin = single(margin + single(errors * single(_binomial_margin(weight, 1.0) - margin)))
+    return single(errors + margin)
+
+
+@inner_kernel
+def _report_to_parent(walk: Walk, pooled: Floats, visit: Record, estimate: float) -> None:
+    """Adds a branch's estimate to its parent's. Light branches are pooled into one leaf instead."""
+    parent = walk.visits[visit.parent]
+    if visit.branch_weight >= MIN_CASES:
+        parent.branch_errors = single(parent.branch_errors + estimate)
+        return
+    pool = pooled[visit.parent]
+    if parent.pooled_weight == 0:
+        clear(pool)
+    parent.pooled_weight = single(parent.pooled_weight + visit.branch_weight)
+    for place in range(visit.start, visit.stop):
+        row = walk.rows[walk.order[place]]
+        for _ in range(int(row.copies)):
+            pool[row.label] = single(pool[row.label] + row.weight)
+
+
+@inner_kernel
+def _branches_estimate(visit: Record, pool: Floats) -> float:
+    if visit.pooled_weight == 0:
+        return visit.branch_errors
+    errors = single(visit.pooled_weight - pool[heaviest(pool, 0)])
+    return single(visit.branch_errors + _leaf_estimate(visit.pooled_weight, errors))
+
+
+@inner_kernel
+def _heaviest_child(tree: Tree, node: Record) -> int:
+    """The branch that might take the node's place, or NONE."""
+    best, best_weight = NONE, 0.0
+    for at in range(node.first, node.first + node.branches):
+        child = tree.nodes[at]
+        repeats = child.column == node.column and node.level_map == NONE
+        if child.branches and not repeats and child.weight >= 0.1 * node.weight and child.weight > best_weight:
+            best, best_weight = at, child.weight
+    return best
+
+
+@inner_kernel
+def _raised_estimate(table: Table, tree: Tree, walk: Walk, pooled: Floats, top: int, rows_of: Record) -> float:
+    """The estimate of the subtree at `top` on all the rows of another visit. The tree does not change."""
+    at, is_new = top, True
+    visit = walk.visits[top]
+    visit.start, visit.stop, visit.counts_rows = rows_of.start, rows_of.stop, False
+    while True:
+        node, visit = tree.nodes[at], walk.visits[at]
+        if is_new and (node.branches == 0 or table.columns[node.column].has_gaps):
+            weigh(walk, visit)
+        if node.branches:
+            if is_new:
+                open_branches(table, walk, node, visit)
+            child = next_branch(table, tree, walk, at)
+            if child != NONE:
+                at, is_new = child, True
+                continue
+            estimate = _branches_estimate(visit, pooled[at])
+        else:
+            estimate = _leaf_estimate(visit.weight, visit.error)
+        if at == top:
+            return estimate
+        _report_to_parent(walk, pooled, visit, estimate)
+        at, is_new = visit.parent, False
+
+
+@inner_kernel
+def _raise(node: Record, child: Record) -> None:
+    node.label, node.branches, node.first = child.label, child.branches, child.first
+    node.column, node.threshold, node.level_map = child.column, child.threshold, child.level_map
+
+
+@inner_kernel
+def prune(table: Table, tree: Tree, walk: Walk, pooled: Floats, at: int) -> int:
+    """Prunes from node `at` on, children first.
+
+    Gives NONE when the whole tree is done. Otherwise it gives a node whose branches must be grown
+    afresh, and is to be called again with that node.
+    """
+    is_new = True
+    while True:
+        node, visit = tree.nodes[at], walk.visits[at]
+        if is_new:
+            visit.counts_rows &= visit.may_regrow
+            refresh(tree, walk, at)
+            if node.branches:
+                open_branches(table, walk, node, visit)
+        child = next_branch(table, tree, walk, at) if node.branches else NONE
+        if child != NONE:
+            at, is_new = child, True
+            continue
+
+        estimate = _leaf_estimate(node.weight, visit.error)
+        if node.branches:
+            as_tree, child = _branches_estimate(visit, pooled[at]), _heaviest_child(tree, node)
+            as_child = np.inf if child == NONE else _raised_estimate(table, tree, walk, pooled, child, visit)
+            if estimate <= as_child + 0.1 and estimate <= as_tree + 0.1:
+                node.branches = 0
+            elif as_child <= as_tree + 0.1:
+                regrows = visit.may_regrow and tree.nodes[child].weight < 0.95 * node.weight
+                _raise(node, tree.nodes[child])
+                visit.may_regrow, is_new = False, True
+                if regrows:
+                    return at
+                continue
+            else:
+                estimate = as_tree
+        if at == 0:
+            return NONE
+        _report_to_parent(walk, pooled, visit, estimate)
+        at, is_new = visit.parent, False

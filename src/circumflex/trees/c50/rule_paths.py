@@ -1,0 +1,153 @@
+"""Turns the path to each node into a candidate rule, dropping the conditions that do not earn their place."""
+
+import numpy as np
+
+from circumflex.kernels import inner_kernel
+from circumflex.trees.c50.layout import NONE, Drafting, OutOfRoomError, Record, Records, Singles, Table, Tree, Walk
+from circumflex.trees.c50.numerics import NO_BITS, ONE, lowest_bit, single, unsigned, x_lg_x
+from circumflex.trees.c50.rule_costs import BITS_WORTH, condition_cost
+
+
+@inner_kernel
+def _meeting(tree: Tree, node: Record, branch: int, values: Singles) -> np.uint64:
+    """Which of 64 rows take a branch. A gap takes none."""
+    bits, threshold = NO_BITS, node.threshold
+    if node.level_map != NONE:
+        for i in range(len(values)):
+            if not np.isnan(values[i]) and tree.branch_of[node.level_map + int(values[i])] == branch:
+                bits |= ONE << unsigned(i)
+    elif branch == 0:
+        for i in range(len(values)):
+            bits |= unsigned(values[i] <= threshold) << unsigned(i)
+    else:
+        for i in range(len(values)):
+            bits |= unsigned(values[i] > threshold) << unsigned(i)
+    return bits
+
+
+@inner_kernel
+def follow_path(table: Table, tree: Tree, walk: Walk, drafting: Drafting, at: int) -> None:
+    """Makes the path end at a node. Steps that it shares with the path before stay as they are."""
+    if walk.visits[at].depth > len(drafting.path):
+        raise OutOfRoomError
+    while at != 0 and drafting.path[walk.visits[at].depth - 1].node != at:
+        visit = walk.visits[at]
+        step, test = drafting.path[visit.depth - 1], tree.nodes[visit.parent]
+        column, values = table.columns[test.column], table.values[test.column]
+        members = 1
+        if test.level_map != NONE:
+            members = 0
+            for level in range(column.levels):
+                members += tree.branch_of[test.level_map + level] == at - test.first
+        step.node, step.cost = at, condition_cost(drafting, column, drafting.prices[test.column], members)
+        for word in range(len(drafting.counted)):
+            meeting = _meeting(tree, test, at - test.first, values[64 * word : 64 * word + 64])
+            drafting.fails[word, visit.depth - 1] = ~meeting
+        at = visit.parent
+
+
+@inner_kernel
+def _weigh_rows(rows: Records, word: int, bits: np.uint64, label: int) -> tuple[float, float]:
+    weight = errors = 0.0
+    while bits:
+        row = rows[unsigned(64 * word + lowest_bit(bits))]
+        bits &= bits - ONE
+        weight += row.weight * row.copies
+        errors += row.weight * row.copies * (row.label != label)
+    return weight, errors
+
+
+@inner_kernel
+def covered_in(drafting: Drafting, count: int, word: int) -> np.uint64:
+    """Which of 64 rows meet all the kept conditions."""
+    failing = NO_BITS
+    for place in range(count):
+        failing |= drafting.fails[word, drafting.kept[place]]
+    return ~failing
+
+
+@inner_kernel
+def _blame_near_misses(drafting: Drafting, rows: Records, count: int, label: int) -> None:
+    """Charges each row that fails just one kept condition to that condition, unless it has been counted."""
+    for word in range(len(drafting.counted)):
+        once = twice = NO_BITS
+        for place in range(count):
+            fails = drafting.fails[word, drafting.kept[place]]
+            twice |= once & fails
+            once |= fails
+        fresh = once & ~twice & ~drafting.counted[word]
+        drafting.counted[word] |= fresh
+        place = 0
+        while fresh:
+            blamed = fresh & drafting.fails[word, drafting.kept[place]]
+            if blamed:
+                step = drafting.path[drafting.kept[place]]
+                weight, errors = _weigh_rows(rows, word, blamed, label)
+                step.weight += weight
+                step.errors += errors
+                fresh ^= blamed
+            place += 1
+
+
+@inner_kernel
+def _error_rate(weight: float, errors: float) -> float:
+    return 0.5 if weight < 0.0001 else single((errors + 1) / (weight + 2))
+
+
+@inner_kernel
+def _weakest(drafting: Drafting, count: int, weight: float, errors: float) -> tuple[int, float]:
+    """The place of the condition whose removal leaves the lowest error rate, and that rate."""
+    weakest, lowest = 0, np.inf
+    for place in range(count):
+        step = drafting.path[drafting.kept[place]]
+        rate = _error_rate(weight + step.weight, errors + step.errors)
+        if rate <= lowest:
+            weakest, lowest = place, rate
+    return weakest, lowest
+
+
+@inner_kernel
+def _split_bits(one: float, other: float) -> float:
+    return x_lg_x(one + other) - x_lg_x(one) - x_lg_x(other)
+
+
+@inner_kernel
+def _pays(drafting: Drafting, count: int, weight: float, errors: float, of_class: float, n_rows: int) -> bool:
+    """Whether the kept conditions tell more about the class than it costs to state them."""
+    cost = 0.0
+    for place in range(count):
+        cost += drafting.path[drafting.kept[place]].cost
+    gain = _split_bits(of_class, n_rows - of_class) - _split_bits(weight - errors, errors)
+    gain -= _split_bits(of_class - weight + errors, n_rows - of_class - errors)
+    return BITS_WORTH * (cost - drafting.log_factorials[count]) <= gain
+
+
+@inner_kernel
+def simplify(drafting: Drafting, rows: Records, count: int, label: int, n_rows: int) -> tuple[int, float, float]:
+    """Drops the weakest of the path's first `count` conditions, one at a time.
+
+    Gives how many are kept, the weight that they cover, and its errors. None are kept if the rule does not pay.
+    """
+    for place in range(count):
+        drafting.kept[place] = place
+        drafting.path[place].weight = drafting.path[place].errors = 0.0
+    weight = errors = 0.0
+    for word in range(len(drafting.counted)):
+        drafting.counted[word] = NO_BITS
+        more_weight, more_errors = _weigh_rows(rows, word, covered_in(drafting, count, word), label)
+        weight, errors = weight + more_weight, errors + more_errors
+    while True:
+        weakest, rate = 0, np.inf
+        if count > 1:
+            _blame_near_misses(drafting, rows, count, label)
+            weakest, rate = _weakest(drafting, count, weight, errors)
+        all_help = rate > _error_rate(weight, errors)
+        if all_help and _pays(drafting, count, weight, errors, drafting.class_weights[label], n_rows):
+            return count, weight, errors
+        count -= 1
+        if count == 0:
+            return count, weight, errors
+        step = drafting.path[drafting.kept[weakest]]
+        weight, errors = weight + step.weight, errors + step.errors
+        for place in range(weakest, count):
+            drafting.kept[place] = drafting.kept[place + 1]

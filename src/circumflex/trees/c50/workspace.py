@@ -1,0 +1,138 @@
+"""Allocates the arrays of a fit. Those whose need cannot be known ahead are `room` times their usual length."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from circumflex.arrays import Ints
+from circumflex.trees.c50 import layout
+from circumflex.trees.c50.layout import NUMERIC, Positions, Records, Table
+from circumflex.trees.c50.numeric_tests import LANES
+
+_MOST_VOTES = 1000
+
+
+class Sizes(NamedTuple):
+    rows: int  # distinct
+    classes: int
+    columns: int
+    values: int  # the most in a numeric column
+    levels: int  # the most in a factor
+    nodes: int  # in one tree
+    room: int
+
+
+def sizes_of(table: Table, n_rows: int, n_classes: int, room: int) -> Sizes:
+    n_columns, n_distinct = table.ranks.shape
+    counts = table.columns[["kind", "levels"]].tolist()
+    values = max((count for kind, count in counts if kind == NUMERIC), default=0)
+    levels = max((count for kind, count in counts if kind != NUMERIC), default=0)
+    return Sizes(n_distinct, n_classes, n_columns, values, levels, room * (min(2 * n_distinct, n_rows) + 32), room)
+
+
+def new_tree(sizes: Sizes, trees: int = 1) -> layout.Tree:
+    nodes = trees * sizes.nodes
+    return layout.Tree(
+        np.empty(nodes, layout.NODE),
+        np.empty((nodes, sizes.classes)),
+        np.empty(_level_room(sizes, nodes), np.int32),
+        np.zeros(1, layout.USED)[0],
+    )
+
+
+def new_walk(sizes: Sizes, rows: Records) -> layout.Walk:
+    order = np.empty(sizes.rows, np.uint32)
+    return layout.Walk(rows, order, np.empty(sizes.nodes, layout.VISIT), np.empty(sizes.classes))
+
+
+def new_notes(sizes: Sizes) -> layout.Notes:
+    return layout.Notes(
+        pooled=np.empty((sizes.nodes, sizes.classes)),
+        listed=np.empty(sizes.nodes, np.int64),
+        cheapest=np.empty(sizes.nodes, np.int64),
+        pending=np.empty(sizes.nodes, layout.PENDING),
+        tested=np.empty(sizes.columns, np.bool_),
+    )
+
+
+def new_search(sizes: Sizes, offered: Ints) -> layout.Search:
+    terms = sizes.values * (sizes.classes + 1) + LANES
+    scan = layout.Scan(
+        cases=np.empty(sizes.rows, layout.CASE),
+        slots=np.empty(sizes.classes, np.uint32),
+        sums=np.empty((3, sizes.classes)),
+        histogram=np.zeros((sizes.values + 1, sizes.classes)),
+        occupied=np.zeros(sizes.values // 64 + 1, np.uint64),
+        ranks=np.empty(sizes.values, np.uint32),
+        below=np.zeros(terms),
+        above=np.zeros(terms),
+        terms=np.empty(terms, np.float32),
+        impurities=np.empty(sizes.values),
+    )
+    grouping = layout.Grouping(
+        class_weights=np.empty((sizes.levels, sizes.classes)),
+        blocks=np.empty(sizes.levels, layout.BLOCK),
+        sums=np.empty((3, sizes.classes)),
+        standing=np.empty(sizes.levels, np.int64),
+        position=np.empty(sizes.levels, np.int64),
+        merged=np.empty((sizes.levels, sizes.levels)),
+        stirling=np.empty(sizes.levels + 1),
+        offered_maps=np.empty((sizes.columns, sizes.levels), np.int32),
+    )
+    return layout.Search(offered, np.zeros(len(offered), layout.OFFER), scan, grouping)
+
+
+def new_ensemble(sizes: Sizes, n_rows: int, trials: int, winnowing: bool) -> layout.Ensemble:
+    """The floor on gains moves from their mean to the cost of naming a column as the classes get more rows."""
+    plenty = np.float32(min(max((n_rows // sizes.classes - 500) / 500, 0), 1))
+    shares = (0, 0) if winnowing else (1 - plenty, np.float32(0.9 * float(plenty)))
+    plan = np.array([(n_rows, trials, *shares, not winnowing, np.inf, 1, 0, False)], layout.PLAN)[0]
+    return layout.Ensemble(
+        plan,
+        votes=np.zeros((sizes.rows, sizes.classes)),
+        ends=np.zeros(trials + 1, np.int64),
+        defaults=np.zeros(trials, np.int64),
+        grown_on=np.zeros(sizes.columns, np.bool_),
+    )
+
+
+def new_rule_space(sizes: Sizes, row_of: Positions, trials: int) -> layout.RuleSpace:
+    words, depth = -(-sizes.rows // 64), 64 * sizes.room
+    drafting = layout.Drafting(
+        path=np.empty(depth, layout.STEP),
+        kept=np.empty(depth, np.uint32),
+        fails=np.empty((words, depth), np.uint64),
+        counted=np.empty(words, np.uint64),
+        prices=np.empty(sizes.columns, layout.PRICE),
+        log_factorials=np.empty(max(sizes.nodes, sizes.levels, depth) + 2),
+        class_weights=np.empty(sizes.classes),
+    )
+    links = sizes.room * sizes.rows * (32 + int(sizes.rows**0.5)) + 64
+    choice = layout.Choice(
+        moves=np.empty(sizes.nodes, layout.MOVE),
+        covered=np.empty(links, np.uint32),
+        links=np.empty(links, layout.LINK),
+        standings=np.empty(sizes.rows, layout.STANDING),
+        votes=np.empty((sizes.rows, sizes.classes), np.int64),
+        ranking=np.empty(sizes.nodes, np.int64),
+        first_by_vote=np.empty(_MOST_VOTES + 1, np.int64),
+        touched=np.zeros(len(row_of) // 64 + 1, np.uint64),
+    )
+    ends = np.zeros(sizes.rows + 1, np.int64)
+    np.bincount(row_of).cumsum(out=ends[1:])
+    copies = layout.Copies(row_of, row_of.argsort().astype(np.uint32), ends)
+    candidates, finished = _new_rules(sizes, sizes.nodes), _new_rules(sizes, trials * sizes.nodes // 4)
+    return layout.RuleSpace(candidates, finished, drafting, choice, copies)
+
+
+def _new_rules(sizes: Sizes, count: int) -> layout.Rules:
+    return layout.Rules(
+        np.empty(count, layout.RULE),
+        np.empty(6 * count, layout.CONDITION),
+        np.empty(_level_room(sizes, 6 * count), np.bool_),
+        np.zeros(1, layout.USED)[0],
+    )
+
+
+def _level_room(sizes: Sizes, tests: int) -> int:
+    return tests * min(sizes.levels, 16) + sizes.room * sizes.levels
