@@ -29,7 +29,10 @@ def new_figure(width: float = 6.4, height: float = 4.0) -> Figure:
 def plain(text: object, width: int = 40, lines: int = 3) -> str:
     """A user's text as a label: wrapped, and with no dollar sign left to start mathematics."""
     printable = "".join(character if character.isprintable() else " " for character in str(text))
-    return textwrap.fill(printable, width, max_lines=lines, placeholder="…").replace("$", r"\$")
+    rows = textwrap.wrap(printable[: 2 * width * lines], width)
+    if len(rows) > lines:
+        rows[lines - 1 :] = [rows[lines - 1][: width - 1] + "…"]
+    return "\n".join(rows).replace("$", r"\$")
 
 
 def tidy(axes: Axes, grid: str = "both") -> None:

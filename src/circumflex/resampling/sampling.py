@@ -1,5 +1,7 @@
 """Class sampling: evens out the classes of the rows that one model is fitted on."""
 
+import warnings
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -7,13 +9,30 @@ import pandas as pd
 
 from circumflex.arguments import named_arguments
 from circumflex.arrays import Ints
-from circumflex.errors import InputError
+from circumflex.errors import InputError, listed
+from circumflex.resampling.rows import Splits
 from circumflex.stream import Seed, Stream, as_stream
 from circumflex.tables.encoded import Dataset, Outcome
 from circumflex.tables.frames import aligned, as_frame
 from circumflex.tables.schema import encode_outcome
 
 SAMPLINGS = ("up", "down", "smote", "smote_hybrid")
+SMOTE_NEIGHBOURS = 5
+
+
+def warn_of_tiny_classes(y: Outcome, splits: Splits, sampling: Any) -> None:
+    """Says once, for all the fits, where SMOTE must make do with fewer neighbours."""
+    if sampling not in ("smote", "smote_hybrid"):
+        return
+    codes = y.codes
+    parts = chain([codes], (codes[splits.training(resample)] for resample in range(len(splits))))
+    fewest = np.min([np.bincount(part, minlength=len(y.levels)) for part in parts], axis=0)
+    if tiny := [level for level, size in zip(y.levels, fewest, strict=True) if size <= SMOTE_NEIGHBOURS]:
+        warnings.warn(
+            f"The class {listed(tiny)} has at most {SMOTE_NEIGHBOURS} training rows in some fits. SMOTE uses fewer "
+            "neighbours there, and repeats a lone row.",
+            stacklevel=3,
+        )
 
 
 def sampled(data: Dataset, rows: Ints, sampling: Any, stream: Stream) -> Dataset:
@@ -25,7 +44,7 @@ def sampled(data: Dataset, rows: Ints, sampling: Any, stream: Stream) -> Dataset
     from circumflex.resampling import synthetic  # imbalanced-learn is slow to import
 
     if isinstance(sampling, str):
-        return synthetic.smote(data.take(rows), stream, to_mean_size=sampling == "smote_hybrid")
+        return synthetic.smote(data.take(rows), SMOTE_NEIGHBOURS, stream, to_mean_size=sampling == "smote_hybrid")
     return synthetic.apply_sampler(data.take(rows), sampling, stream)
 
 
@@ -60,7 +79,7 @@ def down_sample(x: Any, y: Any, yname: str = "Class", *, seed: Seed = None) -> p
 
 def _sampled_frame(x: Any, y: Any, yname: str, direction: str, seed: Seed) -> pd.DataFrame:
     frame = as_frame(x, "x")
-    outcome: Outcome = encode_outcome(aligned(x if isinstance(x, pd.DataFrame) else range(len(frame)), y), classes=True)
+    outcome = encode_outcome(aligned(x if isinstance(x, pd.DataFrame) else range(len(frame)), y), classes=True)
     if yname in frame:
         raise InputError(f"x already has a column {yname!r}. Drop it from x, or name the classes with yname=.")
     if not len(outcome) or np.isnan(outcome.values).any():

@@ -13,10 +13,8 @@ from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.tables.schema import encode_outcome
 
-NEIGHBOURS = 5
 
-
-def smote(data: Dataset, stream: Stream, to_mean_size: bool) -> Dataset:
+def smote(data: Dataset, neighbours: int, stream: Stream, to_mean_size: bool) -> Dataset:
     """Grows each class to the largest size; or to the mean size, thinning the classes above it."""
     codes = data.y.codes
     present, sizes = np.unique(codes, return_counts=True)
@@ -31,7 +29,12 @@ def smote(data: Dataset, stream: Stream, to_mean_size: bool) -> Dataset:
         elif size == 1 or len(present) == 1:  # no neighbour to move towards
             blocks.append(np.repeat(own, target, axis=0))
         else:
-            made = _synthesized(filled, codes, code, int(target), categorical, stream)
+            # Each class gets its own call, so that a tiny one lowers only its own k.
+            k = min(neighbours, int(size) - 1)
+            sampler = _sampler(
+                categorical, sampling_strategy={code: int(target)}, k_neighbors=k, random_state=stream.integer()
+            )
+            made = np.array(sampler.fit_resample(filled, codes)[0][len(filled) :], dtype=float)
             made[:, np.isnan(own).all(axis=0)] = np.nan
             blocks.append(np.vstack([own, made]))
     classes = np.repeat(present, target).astype(float)
@@ -74,17 +77,7 @@ def _filled(data: Dataset, categorical: Bools) -> Floats:
     return values
 
 
-def _synthesized(x: Floats, codes: np.ndarray, code: int, target: int, categorical: Bools, stream: Stream) -> Floats:
-    """The new rows of one class. Each class gets its own call, so a tiny one lowers only its own k."""
-    settings = {
-        "sampling_strategy": {code: target},
-        "k_neighbors": min(NEIGHBOURS, int(np.sum(codes == code)) - 1),
-        "random_state": stream.integer(),
-    }
+def _sampler(categorical: Bools, **settings: Any) -> Any:
     if categorical.all():
-        sampler = SMOTEN(**settings)
-    elif categorical.any():
-        sampler = SMOTENC(np.flatnonzero(categorical).tolist(), **settings)
-    else:
-        sampler = SMOTE(**settings)
-    return np.array(sampler.fit_resample(x, codes)[0][len(x) :], dtype=float)
+        return SMOTEN(**settings)
+    return SMOTENC(np.flatnonzero(categorical).tolist(), **settings) if categorical.any() else SMOTE(**settings)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Bools, Floats, Ints
+from circumflex.errors import InputError
 from circumflex.stored import stored
 
 Label = str | int | float | bool
@@ -46,8 +47,18 @@ class Features:
         return Features(self.values[rows], self.columns)
 
     def gaps(self) -> Bools:
-        """Which cells are missing. A sparse matrix of words has none."""
-        return np.isnan(self.values) if isinstance(self.values, np.ndarray) else np.zeros((len(self), 0), dtype=bool)
+        """Which cells are missing. A sparse matrix answers with one column, for its whole rows."""
+        if isinstance(self.values, np.ndarray):
+            return np.isnan(self.values)
+        return np.isnan(self.values @ np.ones((len(self.columns), 1)))
+
+    def check(self) -> None:
+        values = self.values
+        if values.dtype != np.float64 or values.shape[1:] != (len(self.columns),) or np.isinf(values).any():
+            raise InputError("its training data has the wrong shape")
+        for codes, column in zip(values.T, self.columns, strict=True):
+            if column.kind != "numeric":
+                _check_codes(codes, len(column.levels) or 2)
 
     def to_frame(self) -> pd.DataFrame:
         """The table that these numbers stand for."""
@@ -80,6 +91,12 @@ class Outcome:
     def take(self, rows: Ints) -> "Outcome":
         return Outcome(self.values[rows], self.levels, self.ordered, self.name)
 
+    def check(self) -> None:
+        if self.values.dtype != np.float64 or self.values.ndim != 1:
+            raise InputError("its outcome has the wrong shape")
+        if self.levels:
+            _check_codes(self.values, len(self.levels))
+
     def holding(self, values: Floats) -> "Outcome":
         return replace(self, values=values)
 
@@ -101,6 +118,11 @@ class Dataset:
 
     def take(self, rows: Ints) -> "Dataset":
         return Dataset(self.x.take(rows), self.y.take(rows))
+
+
+def _check_codes(codes: Floats, count: int) -> None:
+    if not np.isin(codes[~np.isnan(codes)], range(count)).all():
+        raise InputError("its training data holds levels that do not exist")
 
 
 def _decoded(values: Floats, column: Column) -> pd.Series:

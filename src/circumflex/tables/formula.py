@@ -80,8 +80,8 @@ def _template(text: str) -> tuple[str, tuple[str, ...]]:
         pieces.append(piece)
     template = "".join(pieces).replace("**", "^")
     depths = list(accumulate(((character == "(") - (character == ")") for character in template), initial=0))
-    if min(depths) < 0 or depths[-1]:
-        raise InputError(f"The brackets in the formula {listed([text])} do not match. Close each one that opens.")
+    if min(depths) < 0 or depths[-1] or "()" in template:
+        raise InputError(f"The brackets in the formula {listed([text])} are empty or do not match. Correct them.")
     if max(depths) > limits.FORMULA_NESTING:
         raise InputError(f"The formula nests more than {limits.FORMULA_NESTING} brackets deep. Simplify it.")
     return template, tuple(names)

@@ -1,5 +1,6 @@
 """How `train` resamples, scores and chooses."""
 
+import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
@@ -117,7 +118,8 @@ class TrainControl:
         if not isinstance(self.pre_proc_options, Mapping):
             raise InputError("pre_proc_options must be a dict, such as {'thresh': 0.9}.")
         if self.repeats > 1 and self.method != "repeatedcv":
-            raise InputError(f'method={self.method!r} does not repeat. Set method="repeatedcv", or drop repeats=.')
+            warnings.warn(f'method={self.method!r} ignores repeats. To repeat, use method="repeatedcv".', stacklevel=5)
+            object.__setattr__(self, "repeats", 1)
         if self.index_out is not None and len(self.index_out) != len(self.index or ()):
             raise InputError("index_out needs index, with the same number of resamples. Pass both.")
 

@@ -9,6 +9,7 @@ import numpy as np
 from circumflex.errors import FitError, InputError
 from circumflex.methods.base import Candidate
 from circumflex.methods.registry import make_method
+from circumflex.resampling.sampling import warn_of_tiny_classes
 from circumflex.stream import Seed, Stream, as_stream
 from circumflex.training.control import TrainControl
 from circumflex.training.fit import Fit, MethodRecord
@@ -89,6 +90,7 @@ def train(
     start = stream.state
 
     splits = draw_splits(problem, control, stream)
+    warn_of_tiny_classes(problem.data.y, splits, control.sampling)
     grid = build_grid(recipe, control, tune_grid, tune_length, stream)
     seeds = draw_seeds(control, problem.data.y, len(splits), len(learner.jobs(grid)), stream)
     trials = resample_candidates(setup, splits, grid, seeds.by_resample, stream.sample_kind, n_jobs)

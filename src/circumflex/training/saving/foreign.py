@@ -28,7 +28,7 @@ _KNOWN = re.compile(
         | gaussian_process\.kernels\.[A-Z]\w+
         | model_selection\._split\.\w*(KFold|ShuffleSplit)
     )
-    | imblearn\.((over_sampling|under_sampling|combine|ensemble)(\._[a-z_]+)+(\.(base|filter|cluster))? | pipeline)\.[A-Z]\w+
+    | imblearn\.((over_sampling|under_sampling|combine|ensemble)(\.[a-z_]+)+ | pipeline)\.[A-Z]\w+
     | numpy\.dtype | scipy\.sparse\._\w+\.(csr|csc|dia)_(matrix|array)
     """,
     re.VERBOSE,
