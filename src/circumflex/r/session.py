@@ -91,4 +91,6 @@ def _environment(rscript: str, scratch: str) -> dict[str, str]:
     home, libraries = probe.stdout.splitlines()[-2:]
     for name, folder in (("PATH", "bin"), ("LD_LIBRARY_PATH", "lib")):
         environment[name] = os.pathsep.join(filter(None, [str(Path(home, folder)), environment.get(name)]))
-    return environment | {"R_HOME": home, "R_LIBS": libraries, "RPY2_CFFI_MODE": "ABI", "TMPDIR": scratch}
+    # rpy2's compiled mode is tied to the R that it was built for.
+    mode = "ABI" if importlib.util.find_spec("_rinterface_cffi_abi") else "API"
+    return environment | {"R_HOME": home, "R_LIBS": libraries, "RPY2_CFFI_MODE": mode, "TMPDIR": scratch}

@@ -9,9 +9,37 @@ import pickle
 from typing import Any
 
 
+class OlderR:
+    """The C library of an R before 4.5, such as Debian 12's, with the newer functions that rpy2 3.6.7 calls."""
+
+    def __init__(self, library: Any) -> None:
+        self._library = library
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._library, name)
+
+    def R_getVar(self, symbol: Any, environment: Any, inherits: Any) -> Any:
+        return self.Rf_eval(symbol, environment)
+
+    def Rf_allocLang(self, length: int) -> Any:
+        return self.Rf_allocVector(self.LANGSXP, length)
+
+    def R_ParentEnv(self, environment: Any) -> Any:
+        call = self.Rf_protect(self.Rf_lang2(self.Rf_install(b"parent.env"), environment))
+        parent = self.Rf_eval(call, self.R_BaseEnv)
+        self.Rf_unprotect(1)
+        return parent
+
+
 def main() -> None:
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # R and its packages print freely
+    from rpy2.rinterface_lib import openrlib
+
+    try:
+        getattr(openrlib.rlib, "R_getVar", None)
+    except openrlib.ffi.error:  # rpy2 declares it, and R lacks it
+        openrlib.rlib = OlderR(openrlib.rlib)
     from rpy2 import rinterface
     from rpy2.rinterface_lib import embedded
 
