@@ -72,7 +72,7 @@ def _solve(
     for j in range(width + 1):
         _standardise(table[j], j, root_weights, columns, intercept)
         has_offsets |= columns.offsets[j] != 0
-    rank = np.int64(0)
+    rank = 0
     for j in range(width):
         rest = table[j, rank:]
         left = math.sqrt(_dot(rest, rest))

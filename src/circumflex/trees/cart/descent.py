@@ -3,11 +3,12 @@
 import math
 
 from circumflex.arrays import Floats, Ints
-from circumflex.kernels import inner_kernel, kernel
+from circumflex.kernels import inner_kernel
+from circumflex.trees.cart.compiling import bare_kernel
 from circumflex.trees.cart.layout import LEFT, NONE, NOWHERE, Splits
 
 
-@kernel
+@bare_kernel
 def descend(x: Floats, right: Ints, rows: Ints, complexity: Floats, splits: Splits, cps: Floats, ends: Ints) -> None:
     """Sets `ends[i, row]` to the node at which the row stops in the tree pruned at `cps[i]`. The cps must fall."""
     for row in range(len(x)):

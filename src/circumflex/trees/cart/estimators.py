@@ -13,10 +13,13 @@ from circumflex.arrays import Floats, Ints
 from circumflex.errors import InputError
 from circumflex.trees.cart import describing
 from circumflex.trees.cart.fitting import grow, stopping
+from circumflex.trees.cart.tree import CartTree
 from circumflex.trees.estimator import TreeClassifier, TreeEstimator
 
 
 class _Cart(TreeEstimator):
+    tree_: CartTree
+
     def __init__(
         self, cp: float = 0.01, minsplit: int | None = None, minbucket: int | None = None, maxdepth: int = 30
     ) -> None:

@@ -9,8 +9,21 @@ from circumflex.arrays import Floats, Ints
 from circumflex.errors import FitError, InputError, listed
 from circumflex.stream import whole_number
 from circumflex.tables.encoded import Column, Dataset
-from circumflex.trees.cart.growth import grow_nodes, prepare_columns
-from circumflex.trees.cart.layout import CODES, COLUMN, KEPT, NODE, STATE, Improvements, Lists, Records, Splits, Work
+from circumflex.trees.cart.growth import grow_nodes
+from circumflex.trees.cart.layout import (
+    COLUMN,
+    KEPT,
+    MOST_VALUES,
+    NODE,
+    STATE,
+    Improvements,
+    Lists,
+    Records,
+    Splits,
+    Tallies,
+    Work,
+)
+from circumflex.trees.cart.slots import TABLE_WIDTH, assign_slots
 from circumflex.trees.cart.tree import CartTree, plain
 
 DEEPEST = 30
@@ -45,13 +58,10 @@ def grow(data: Dataset, cp: float, limits: Stopping, complete: bool = True) -> C
     """
     x, y = plain(data.x.values), plain(data.y.values)
     classes = int(y.max(initial=0)) + 1 if data.y.has_classes else 0
-    columns = _describe(data.x.columns)
-    codes = np.empty(x.shape, np.uint8)
-    may_tally = not complete and classes <= _TALLIED_CLASSES
-    prepare_columns(x.ravel(), codes.ravel(), codes, np.zeros((len(columns), CODES), bool), columns, may_tally)
-    if not len(y) or (columns["has_gaps"].all() and np.isnan(x).all(axis=1).any()):
+    columns, most_levels = _describe(data.x.columns, may_tally=not complete and classes <= _TALLIED_CLASSES)
+    tallies, tallied_columns = _tallies(x, columns, classes)
+    if not len(y) or (columns["has_gaps"][0] and np.isnan(x).all(axis=1).any()):
         return _grow_on_usable_rows(data, cp, limits, complete)
-    most_levels = int(columns["levels"].max())
     if most_levels > GROUPED_LEVELS:
         check_levels(data)
 
@@ -60,11 +70,10 @@ def grow(data: Dataset, cp: float, limits: Stopping, complete: bool = True) -> C
     nodes, class_counts = np.empty(room, NODE), np.empty((room, len(data.y.levels)))
     splits = _room_for_splits(room, most_levels)
     improvements = Improvements(np.empty((room, KEPT), np.int64), np.empty((room, KEPT)))
-    state = np.array([(classes, *limits, cp, complete, 0.0, 0.0, 0, 0)], STATE)
-    tallies = np.empty((len(columns) * may_tally, CODES, classes or 2))
+    state = np.array([(classes, *limits, cp, complete, tallied_columns, False, 0.0, 0.0, 0, 0)], STATE)
     lists, work = _lists(x, y, columns), _work(len(columns), classes, most_levels)
     count = grow_nodes(
-        lists, work, codes, tallies, np.empty(len(y), np.int8), state, nodes, class_counts, splits, improvements
+        lists, work, tallies, np.empty(len(y), np.int8), state, nodes, class_counts, splits, improvements
     )
     return _tree(data, nodes[:count], class_counts, splits, improvements, state[0])
 
@@ -94,26 +103,41 @@ def _grow_on_usable_rows(data: Dataset, cp: float, limits: Stopping, complete: b
     return replace(grow(data.take(rows), cp, limits, complete), empty_rows=len(data) - len(rows))
 
 
-def _describe(columns: tuple[Column, ...]) -> Records:
+def _describe(columns: tuple[Column, ...], may_tally: bool) -> tuple[Records, int]:
+    """A record for each column, and the most levels that an unordered factor has."""
     records = np.zeros(len(columns), COLUMN)
-    levels_so_far = 0
+    records["is_tallied"] = may_tally
+    levels_so_far = most_levels = 0
     for j, column in enumerate(columns):
         if column.kind == "ordered":
             records["is_ordered"][j] = True
         elif column.kind == "factor":
+            records["is_tallied"][j] = False
             records["levels"][j], records["first_level"][j] = len(column.levels), levels_so_far
             levels_so_far += len(column.levels)
-    return records
+            most_levels = max(most_levels, len(column.levels))
+    return records, most_levels
+
+
+def _tallies(x: Floats, columns: Records, classes: int) -> tuple[Tallies, int]:
+    """Also gives the number of columns that are tallied, and completes their records."""
+    slots, values = np.empty(x.shape, np.uint32), np.empty(len(columns) * (MOST_VALUES + 1))
+    tables, room = np.full((len(columns), TABLE_WIDTH), np.nan), np.empty((3, len(columns), TABLE_WIDTH), np.uint32)
+    tallied_columns, used = assign_slots(x, columns, tables, room, slots, values)
+    counts = np.empty((DEEPEST, classes or 1, used), np.int32)
+    return Tallies(slots, values, counts, np.empty(used), np.empty((4, MOST_VALUES))), tallied_columns
 
 
 def _lists(x: Floats, y: Floats, columns: Records) -> Lists:
     n = len(y)
+    by_column = np.empty((len(columns) + 1, n), np.uint32)
+    by_column[-1] = np.arange(n)
     return Lists(
         x,
         y,
         columns,
-        rows=np.arange(n, dtype=np.uint32),
-        by_column=np.empty((len(columns), n), np.uint32),
+        rows=by_column[-1],
+        by_column=by_column,
         stretch=np.zeros(n, np.uint32),
         spare=np.empty((2, n), np.uint32),
         gathered=np.empty((2, n)),

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Bools, Floats
-from circumflex.kernels import inner_kernel, kernel
+from circumflex.arrays import Floats
+from circumflex.kernels import inner_kernel
+from circumflex.trees.cart.compiling import bare_kernel
 from circumflex.trees.cart.descent import side_of
 from circumflex.trees.cart.layout import (
     KEPT,
@@ -14,35 +15,28 @@ from circumflex.trees.cart.layout import (
     NONE,
     NOWHERE,
     RIGHT,
-    Codes,
     Improvements,
     Lists,
     Records,
+    Rows,
     Sides,
     Splits,
+    Tallies,
     Work,
 )
-from circumflex.trees.cart.lists import divide_lists, listed_rows
+from circumflex.trees.cart.lists import divide_lists, list_of
 from circumflex.trees.cart.scores import weigh_classes
-from circumflex.trees.cart.screening import encode, screen, survey
+from circumflex.trees.cart.screening import screen
 from circumflex.trees.cart.search import best_column, score_columns
 from circumflex.trees.cart.surrogates import count_sides, score_surrogates
+from circumflex.trees.cart.tallying import tally_classes, tally_numbers
 
 
-@kernel
-def prepare_columns(
-    values: Floats, flat_codes: Codes, codes: Codes, seen: Bools, columns: Records, may_tally: bool
-) -> None:
-    encode(values, flat_codes)
-    survey(codes, seen, columns, may_tally)
-
-
-@kernel
+@bare_kernel
 def grow_nodes(
     lists: Lists,
     work: Work,
-    codes: Codes,
-    tallies: Floats,
+    tallies: Tallies,
     sides: Sides,
     states: Records,
     nodes: Records,
@@ -52,19 +46,23 @@ def grow_nodes(
 ) -> int:
     """Fills `nodes` and the arrays after it, with a parent before its left subtree. Gives the number of nodes."""
     state = states[0]
-    parent, start, end = np.int64(NONE), np.int64(0), len(lists.y)
+    parent, start, end = NONE, 0, len(lists.y)
     while True:
         here = _open_node(nodes, state, parent, start, end)
         node = nodes[here]
         _evaluate(lists, node, class_counts[here], state.classes)
         if here == 0:
             node.bound, state.alpha = node.risk, state.cp * node.risk
-            weigh_classes(class_counts[0], end, work.class_weights)
+            state.weighs_equally = weigh_classes(class_counts[0], end, work.class_weights)
         _make_leaf(node, state.alpha)
         left_rows = 0
         if _may_split(node, state):
-            screen(lists, codes, tallies, work.side_counts, node, state)
-            score_columns(lists, work, node, state)
+            if state.classes:
+                tally_classes(lists, tallies, nodes, here, state.tallied_columns)
+            else:
+                tally_numbers(lists, tallies, node, state.tallied_columns)
+            screen(lists.columns, tallies, class_counts[here], node, state)
+            score_columns(lists, tallies, work, node, state)
             left_rows = _split(lists, work, sides, here, node, state, splits, improvements)
         if left_rows:
             parent, end = here, start + left_rows
@@ -86,6 +84,7 @@ def _open_node(nodes: Records, state: Any, parent: int, start: int, end: int) ->
     state.nodes += 1
     node = nodes[here]
     node.parent, node.start, node.end, node.depth, node.levels_used = parent, start, end, 0, state.levels_used
+    node.is_tallied = False
     if parent != NONE:
         above, left = nodes[parent], nodes[parent + 1]
         gain = above.risk
@@ -106,13 +105,13 @@ def _evaluate(lists: Lists, node: Any, counts: Floats, classes: int) -> None:
         for k in range(len(counts)):
             counts[k] = 0.0
         for place in range(node.start, node.end):
-            counts[int(lists.y[lists.rows[place]])] += 1
+            counts[np.uint32(lists.y[lists.rows[place]])] += 1
         commonest = 0
         for k in range(classes):
             commonest = k if counts[k] > counts[commonest] else commonest
         node.value, node.risk = commonest, node.end - node.start - counts[commonest]
         return
-    rows = listed_rows(lists, np.int64(0), node) if node.depth else lists.rows
+    rows = lists.by_column[list_of(lists, 0), node.start : node.end] if node.depth else lists.rows
     total = risk = 0.0
     for place in range(len(rows)):
         total += lists.y[rows[place]]
@@ -140,24 +139,41 @@ def _split(
         return 0
     _record_improvements(columns, improvements, here)
     _blank_splits(splits, here)
-    _record_split(columns, chosen, work, splits, here, np.int64(0), state)
-    for place in range(len(rows)):
-        sides[rows[place]] = side_of(lists.x, np.int64(rows[place]), splits, here)
+    _record_split(columns, chosen, work, splits, here, 0, state)
+    _take_sides(lists.x, rows, splits, here, sides)
     left, right = count_sides(rows, sides)
     if left == 0 or right == 0:  # the midpoint of two neighbouring doubles is one of them
         return 0
     if state.complete or columns[chosen].has_gaps or columns[chosen].levels:
         score_surrogates(lists, work, node, chosen, sides)
         _record_surrogates(columns, work, splits, here, state)
-        majority = LEFT if left > right else RIGHT if right > left else NOWHERE
-        for place in range(len(rows)):
-            if sides[rows[place]] == NOWHERE:
-                side = side_of(lists.x, np.int64(rows[place]), splits, here)
-                sides[rows[place]] = majority if side == NOWHERE else side
+        _place_the_rest(
+            lists.x, rows, splits, here, sides, LEFT if left > right else RIGHT if right > left else NOWHERE
+        )
         left, right = count_sides(rows, sides)
-    divide_lists(lists, node, sides)
+    divide_lists(lists, node, sides, left, right)
     node.right_rows = right
     return left
+
+
+@inner_kernel
+def _take_sides(x: Floats, rows: Rows, splits: Splits, here: int, sides: Sides) -> None:
+    """Applies the node's own split. A cut has a loop to itself, without branches, since it takes much of the time."""
+    values, cut, below = x[:, splits.column[here, 0]], splits.cut[here, 0], splits.below[here, 0]
+    for place in range(len(rows)):
+        value = values[rows[place]]
+        sides[rows[place]] = below * (np.int64(value < cut) - np.int64(value >= cut))
+    if below == NOWHERE:
+        _place_the_rest(x, rows, splits, here, sides, NOWHERE)
+
+
+@inner_kernel
+def _place_the_rest(x: Floats, rows: Rows, splits: Splits, here: int, sides: Sides, last_resort: int) -> None:
+    """Applies all the splits recorded for the node to the rows that have no side yet."""
+    for place in range(len(rows)):
+        if sides[rows[place]] == NOWHERE:
+            side = side_of(x, int(rows[place]), splits, here)
+            sides[rows[place]] = last_resort if side == NOWHERE else side
 
 
 @inner_kernel

@@ -10,28 +10,27 @@ from circumflex.arrays import Floats, Ints
 Records = NDArray[Any]
 Rows = NDArray[np.uint32]  # unsigned, so that numba need not allow for negative positions
 Sides = NDArray[np.int8]
-Codes = NDArray[np.uint8]
+Counts = NDArray[np.int32]
 
 LEFT, NOWHERE, RIGHT = -1, 0, 1
 NONE = -1
 KEPT = 5  # of a node's best splits, and of its surrogates
 NEGLIGIBLE = 1e-10
-
-# A whole number from -100 to 153 is tallied under its code: the number plus ZERO_CODE.
-ZERO_CODE, OTHER_CODE, GAP_CODE = 100, 254, 255
-CODES = 261  # more than 256, so that the columns' tallies do not compete for the same cache lines
+MOST_VALUES = 128  # in a column that is tallied
 
 COLUMN = np.dtype(
     [
         ("levels", np.int64),  # of an unordered factor, else 0
         ("first_level", np.int64),  # where its levels start in `Work.level_sides`
-        ("lowest_code", np.int64),
-        ("highest_code", np.int64),
+        ("values", np.int64),  # how many distinct ones it has, if it is tallied
+        ("first_slot", np.int64),
+        ("gap_slot", np.int64),  # after the slots of its values
         # Its best split, or surrogate, at the node in hand.
         ("score", np.float64),
         ("cut", np.float64),
+        ("best_slot", np.int64),  # of the last value under the cut
         ("below", np.int8),  # the side of the values under the cut
-        ("is_clear", np.bool_),  # rounding can change neither that cut nor its sides
+        ("is_clear", np.bool_),  # rounding could not favour another cut
         ("is_ordered", np.bool_),
         ("has_gaps", np.bool_),
         ("is_tallied", np.bool_),
@@ -55,7 +54,9 @@ NODE = np.dtype(
         ("subtree_risk", np.float64),
         ("subtree_splits", np.int64),
         ("levels_used", np.int64),  # how much of `Splits.level_sides` the earlier nodes fill
-    ]
+        ("is_tallied", np.bool_),
+    ],
+    align=True,
 )
 
 STATE = np.dtype(
@@ -66,6 +67,8 @@ STATE = np.dtype(
         ("maxdepth", np.int64),
         ("cp", np.float64),
         ("complete", np.bool_),  # find all competitors and surrogates
+        ("tallied_columns", np.int64),
+        ("weighs_equally", np.bool_),  # then the order of equal values changes no sum
         ("alpha", np.float64),
         ("largest_improvement", np.float64),
         ("nodes", np.int64),
@@ -85,7 +88,7 @@ class Lists(NamedTuple):
     y: Floats
     columns: Records
     rows: Rows  # in row order
-    by_column: Rows  # [column, place]
+    by_column: Rows  # [column, place], and then `rows` again
     stretch: Rows  # for each row, where its node's stretch starts
     spare: Rows  # [2, place]
     gathered: Floats  # [2, place]: the values and outcomes along one list
@@ -99,6 +102,16 @@ class Work(NamedTuple):
     level_totals: Floats  # [level, rows + total + a count for each class]
     level_order: Ints
     level_sides: Sides  # of every factor's best split
+
+
+class Tallies(NamedTuple):
+    """Totals for each value of the columns that have few. A slot stands for one value of one column, or its gaps."""
+
+    slots: Rows  # [row, tallied column]
+    values: Floats  # of each slot
+    counts: Counts  # [depth, class, slot], for the node in hand and those above it
+    sums: Floats  # of the deviations from the node's mean, in regression
+    running: Floats  # room for scoring one column
 
 
 class Splits(NamedTuple):

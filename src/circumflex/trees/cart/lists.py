@@ -7,7 +7,7 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.kernels import inner_kernel
-from circumflex.trees.cart.layout import LEFT, RIGHT, Lists, Rows, Sides
+from circumflex.trees.cart.layout import LEFT, NOWHERE, RIGHT, Lists, Rows, Sides
 
 _SHORT_RANGE = 11
 
@@ -15,7 +15,7 @@ _SHORT_RANGE = 11
 @inner_kernel
 def gather(lists: Lists, j: int, node: Any) -> int:
     """Copies column j and the outcome into `lists.gathered`, along the node's list, gaps left out. Counts them."""
-    rows = listed_rows(lists, j, node)
+    rows = lists.by_column[list_of(lists, j), node.start : node.end]
     values, outcomes = lists.gathered[0], lists.gathered[1]
     present = 0
     for place in range(len(rows)):
@@ -26,45 +26,40 @@ def gather(lists: Lists, j: int, node: Any) -> int:
 
 
 @inner_kernel
-def listed_rows(lists: Lists, j: int, node: Any) -> Rows:
-    """The node's rows in the order of column j's list."""
-    column = lists.columns[j]
-    if column.levels:
-        return lists.rows[node.start : node.end]
-    if not column.is_listed:
+def list_of(lists: Lists, j: int) -> int:
+    """Where column j's list is in `lists.by_column`. An unordered factor's list is the last, which is in row order."""
+    if lists.columns[j].levels:
+        return len(lists.columns)
+    if not lists.columns[j].is_listed:
         _make_list(lists, j)
-    return lists.by_column[j, node.start : node.end]
+    return j
 
 
 @inner_kernel
-def divide_lists(lists: Lists, node: Any, sides: Sides) -> None:
+def divide_lists(lists: Lists, node: Any, sides: Sides, left: int, right: int) -> None:
     """Puts the node's left rows first in every list, then its right rows, then those with no side."""
     _divide(lists.rows[node.start : node.end], sides, lists.spare)
     for j in range(len(lists.columns)):
         if lists.columns[j].is_listed:
             _divide(lists.by_column[j, node.start : node.end], sides, lists.spare)
-    start = node.start
-    for place in range(node.start, node.end):
-        if sides[lists.rows[place]] != sides[lists.rows[start]]:
-            start = place
-        lists.stretch[lists.rows[place]] = start
+    for place in range(node.start + left, node.end):
+        lists.stretch[lists.rows[place]] = node.start + (left if place < node.start + left + right else left + right)
 
 
 @inner_kernel
 def _divide(rows: Rows, sides: Sides, spare: Rows) -> None:
     # Writing each row to every destination is quicker than a branch that cannot be foreseen.
-    left = right = neither = 0
+    left = right = neither = np.uint64(0)
     for place in range(len(rows)):
         row = rows[place]
         side = sides[row]
         rows[left] = spare[0, right] = spare[1, neither] = row
-        left += side == LEFT
-        right += side == RIGHT
-        neither = place + 1 - left - right
-    for place in range(right):
-        rows[left + place] = spare[0, place]
-    for place in range(neither):
-        rows[left + right + place] = spare[1, place]
+        left += np.uint64(side == LEFT)
+        right += np.uint64(side == RIGHT)
+        neither += np.uint64(side == NOWHERE)
+    rest = rows[left:]
+    for place in range(len(rest)):
+        rest[place] = spare[0, place] if place < right else spare[1, place - np.int64(right)]
 
 
 @inner_kernel
@@ -88,7 +83,7 @@ def _make_list(lists: Lists, j: int) -> None:
 @inner_kernel
 def _sort(keys: Floats, rows: Rows, pending: Rows) -> None:
     """A quicksort that leaves equal keys in rpart's order. `pending` holds the ends of the ranges still to sort."""
-    first, last, waiting = np.int64(0), len(keys) - 1, 0
+    first, last, waiting = 0, len(keys) - 1, 0
     while True:
         if last - first >= _SHORT_RANGE:
             lower, upper = _partition(keys, rows, first, last)
@@ -101,7 +96,7 @@ def _sort(keys: Floats, rows: Rows, pending: Rows) -> None:
         if waiting == 0:
             return
         waiting -= 2
-        first, last = np.int64(pending[waiting]), np.int64(pending[waiting + 1])
+        first, last = int(pending[waiting]), int(pending[waiting + 1])
 
 
 @inner_kernel

@@ -6,17 +6,23 @@ from circumflex.trees.cart.layout import LEFT, RIGHT, Work
 
 
 @inner_kernel
-def weigh_classes(root_counts: Floats, rows: int, weights: Floats) -> None:
-    """rpart's weights for its default priors and losses. They are 1 but for rounding, which decides ties."""
+def weigh_classes(root_counts: Floats, rows: int, weights: Floats) -> bool:
+    """rpart's weights for its default priors and losses. They are 1 but for rounding, which decides ties.
+
+    Says whether they are equal for all classes present.
+    """
     total = 0.0
     for k in range(len(weights)):
         weights[k] = 0.0
         for _ in range(len(weights) - 1):
             weights[k] += root_counts[k] / rows
             total += root_counts[k] / rows
-    for k in range(len(weights)):
+    are_equal = len(weights) > 0
+    for k in range(len(weights) - 1, -1, -1):
         if root_counts[k] > 0:
             weights[k] /= total * (root_counts[k] / rows)
+            are_equal &= weights[k] == weights[-1]
+    return are_equal
 
 
 @inner_kernel

@@ -7,7 +7,7 @@ from circumflex.arrays import Floats
 from circumflex.kernels import inner_kernel
 from circumflex.trees.cart.groupings import clear
 from circumflex.trees.cart.layout import LEFT, NEGLIGIBLE, NOWHERE, RIGHT, Lists, Rows, Sides, Work
-from circumflex.trees.cart.lists import listed_rows
+from circumflex.trees.cart.lists import list_of
 
 _FEWEST = 2  # rows on each side of a cut, and rows that agree and disagree with a grouping
 
@@ -19,13 +19,14 @@ def score_surrogates(lists: Lists, work: Work, node: Any, chosen: int, sides: Si
     majority = (left if left > right else right) / (left + right)
     for j in range(len(lists.columns)):
         column = lists.columns[j]
+        rows = lists.by_column[list_of(lists, j), node.start : node.end]
         if j == chosen:
             agreeing = 0.0
         elif column.levels:
             level_sides = work.level_sides[column.first_level : column.first_level + column.levels]
-            agreeing = _imitate_by_levels(level_sides, lists.x, j, listed_rows(lists, j, node), sides, work)
+            agreeing = _imitate_by_levels(level_sides, lists.x, j, rows, sides, work)
         else:
-            agreeing = _imitate_by_cut(column, lists.x, j, listed_rows(lists, j, node), sides)
+            agreeing = _imitate_by_cut(column, lists.x, j, rows, sides)
         agreement = agreeing / (left + right)
         column.score = agreement if (agreement - majority) / (1 - majority) > NEGLIGIBLE else 0.0
 

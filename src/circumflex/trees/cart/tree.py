@@ -75,10 +75,16 @@ class CartTree:
         """[cp, row]: the node that predicts each row, once the tree is pruned at each cp."""
         if x.columns != self.columns or x.values.shape[1] != len(self.columns):
             raise InputError("These predictors are not the ones that the tree was grown on. Train it again.")
-        arrays = (self.split_column, self.split_cut, self.split_below, self.split_first_level, self.level_sides)
+        splits = Splits(
+            plain(self.split_column),
+            plain(self.split_cut),
+            plain(self.split_below),
+            plain(self.split_first_level),
+            plain(self.level_sides),
+        )
         ends = np.empty((len(falling_cps), len(x)), np.int64)
         nodes = plain(self.right), plain(self.rows), plain(self.complexity)
-        descend(plain(x.values), *nodes, Splits(*map(plain, arrays)), np.array(falling_cps, np.float64), ends)
+        descend(plain(x.values), *nodes, splits, np.array(falling_cps, np.float64), ends)
         return ends
 
     def probabilities(self) -> Floats:
@@ -153,13 +159,13 @@ class CartTree:
         used = self.split_column != NONE
         columns = [self.columns[j] for j in self.split_column[used].tolist()]
         grouped = np.array([column.kind == "factor" for column in columns], bool)
-        last_start = len(self.level_sides) - np.array([len(column.levels) for column in columns], np.int64)
+        levels = np.array([len(column.levels) for column in columns], np.int64)
         first = self.split_first_level[used]
         return bool(
             (used[:, 0] == (self.right != NONE)).all()
             and np.isin(np.append(self.split_below, self.level_sides), (LEFT, NOWHERE, RIGHT)).all()
             and (grouped == (self.split_below[used] == NOWHERE)).all()
-            and ((first >= 0) & (first <= last_start))[grouped].all()
+            and ((levels > 1) & (first >= 0) & (first <= len(self.level_sides) - levels))[grouped].all()
             and not np.isnan(self.split_cut[used]).any()
         )
 
