@@ -51,6 +51,8 @@ class NeighboursModel(Model):
 
     def predict(self, x: Features, probabilities: bool = False) -> Prediction:
         y = self.data.y
+        if self.k == len(y) and not y.has_classes:  # sums in order of distance would differ by rounding, and fake an R²
+            return Prediction(np.full(len(x), y.values.mean()))
         slots, amounts = (y.codes, np.ones(len(y))) if y.has_classes else (np.zeros(len(y), np.int64), y.values.copy())
         means = np.zeros((len(x), len(y.levels) or 1))
         for rows, distances in distance_blocks(x.values, self.data.x.values):

@@ -28,7 +28,8 @@ class Pls(Method):
         return [{"ncomp": ncomp + 1} for ncomp in range(max(min(len(data.x.columns) - 1, length), 1))]
 
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
-        return [{"ncomp": ncomp + 1} for ncomp in stream.sample(len(data.x.columns), length, replace=True).tolist()]
+        drawn = stream.sample(len(data.x.columns), replace=True)  # caret draws once per column, whatever the length
+        return [{"ncomp": ncomp + 1} for ncomp in pd.unique(drawn)[:length].tolist()]
 
     def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
         return shared_jobs(grid, "ncomp")

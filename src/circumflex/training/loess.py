@@ -31,10 +31,9 @@ def _cuts(values: Floats, low: float, high: float, most: int) -> Iterator[float]
         return
     middle = (len(values) - 1) // 2
     changes = np.flatnonzero(np.diff(values))
-    changes = changes[(changes > 0) | (middle == 0)]
+    changes = changes[changes >= len(values) % 2]  # R looks no further below the middle than it can above
     last = changes[np.argmin(np.abs(changes - middle - 0.25))] if len(changes) else middle
-    if values[last] not in (low, high):
-        cut = (values[last] + values[last + 1]) / 2
+    if (cut := values[last]) not in (low, high):
         yield from _cuts(values[: last + 1], low, cut, most)
         yield cut
         yield from _cuts(values[last + 1 :], cut, high, most)
