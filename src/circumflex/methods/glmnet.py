@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Floats
-from circumflex.errors import InputError
 from circumflex.methods import elastic_net
 from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, Size, shared_jobs
-from circumflex.methods.mapped import Classes, Units, class_shares, is_array, is_sparse, require_sound
+from circumflex.methods.mapped import Classes, Units, class_shares, is_array, is_sparse, refuse_family, require_sound
 from circumflex.methods.parameters import choice, flag, number
 from circumflex.stored import stored
 from circumflex.stream import Stream
@@ -31,12 +30,7 @@ class Glmnet(Method):
     takes_words = True
 
     def prepare(self, data: Dataset) -> None:
-        suited = {0: ("gaussian",), 2: ("binomial", "multinomial")}.get(len(data.y.levels), ("multinomial",))
-        if self.options.get("family", suited[0]) not in suited:
-            raise InputError(
-                f"family={self.options['family']!r} does not suit the outcome {data.y.name!r}, which calls for "
-                f"{suited[0]!r}. Leave family out. If the outcome's numbers are classes, make it a category."
-            )
+        refuse_family(self.options, "family", data.y, for_two="binomial")
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         x = data.x.values if is_sparse(data.x.values) else Units.of(data.x.values, ddof=0).standard(data.x.values)

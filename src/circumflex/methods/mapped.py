@@ -1,5 +1,6 @@
 """What the methods that follow caret's settings, but not its numbers, have in common."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,6 +83,16 @@ def class_shares(scores: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
     return odds / odds.sum(axis=1, keepdims=True)
+
+
+def refuse_family(options: Mapping[str, Any], option: str, y: Outcome, for_two: str) -> None:
+    """The outcome decides the loss. An R script may name it too, but must then agree."""
+    suited = {0: ("gaussian",), 2: (for_two, "multinomial")}.get(len(y.levels), ("multinomial",))
+    if options.get(option, suited[0]) not in suited:
+        raise InputError(
+            f"{option}={options[option]!r} does not suit the outcome {y.name!r}, which calls for {suited[0]!r}. "
+            f"Leave {option} out. If the outcome's numbers are classes, make it a category."
+        )
 
 
 def is_sparse(matrix: Any) -> bool:

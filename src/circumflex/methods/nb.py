@@ -129,7 +129,7 @@ class KernelDensities:
 
     def log_densities(self, values: Floats) -> Floats:
         curves = zip(self.ends, self.heights, strict=True)
-        return np.log(np.column_stack([np.interp(values, np.linspace(*ends, len(y)), y) for ends, y in curves]))
+        return np.log(np.column_stack([np.interp(values, np.linspace(a, b, len(y)), y) for (a, b), y in curves]))
 
 
 Density = LevelShares | NormalDensities | KernelDensities

@@ -1,0 +1,153 @@
+"""Stochastic gradient boosting (Friedman, 2002): caret's "gbm"."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from circumflex.arrays import Floats
+from circumflex.errors import FitError
+from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
+from circumflex.methods.ensemble import Grower, Singles, TreeInputs, Trees, gains
+from circumflex.methods.mapped import Classes, Units, class_shares, is_array, refuse_family, require_sound
+from circumflex.methods.parameters import choice, flag, number, whole
+from circumflex.stored import stored
+from circumflex.stream import Stream
+from circumflex.tables.encoded import Dataset, Features
+
+_LONGEST_STEP = 19.0  # in log odds; Newton's step has no bound in a leaf of confident mistakes
+
+
+class Gbm(Method):
+    name = "gbm"
+    label = "Stochastic Gradient Boosting"
+    parameters = (
+        whole("n.trees", "# Boosting Iterations", high=100_000),
+        whole("interaction.depth", "Max Tree Depth", high=10_000),
+        number("shrinkage", "Shrinkage", high=1, above_low=True),
+        whole("n.minobsinnode", "Min. Terminal Node Size"),
+    )
+    fixed_options = (
+        number("bag_fraction", "Share of the rows that each tree sees", high=1, above_low=True),
+        choice("distribution", "Kind of outcome", "gaussian", "bernoulli", "multinomial"),
+        flag("verbose", "Accepted for R scripts; nothing is printed"),
+    )
+    r_package = "gbm"
+    equals_r = False
+    takes_gaps = True
+    takes_factors = True
+
+    def prepare(self, data: Dataset) -> None:
+        refuse_family(self.options, "distribution", data.y, for_two="bernoulli")
+
+    def checked_grid(self, grid: Sequence[Candidate]) -> list[Candidate]:
+        """Also takes n_trees for n.trees, since a keyword cannot hold a dot."""
+        return super().checked_grid([{name.replace("_", "."): value for name, value in row.items()} for row in grid])
+
+    def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        steps = range(1, min(length, 101) + 1)  # 101 already passes the limit on candidates
+        return [self._candidate(50 * step, depth, 0.1, 10) for step in steps for depth in steps]
+
+    def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        trees, depths = stream.runif(length, 1, 5000).astype(int), 1 + stream.sample(10, length, replace=True)
+        shrinkages, sizes = stream.runif(length, 0.001, 0.6), 5 + stream.sample(21, length, replace=True)
+        columns = (column.tolist() for column in (trees, depths, shrinkages, sizes))
+        return [self._candidate(*row) for row in zip(*columns, strict=True)]
+
+    def _candidate(self, *values: float) -> Candidate:
+        return {parameter.name: value for parameter, value in zip(self.parameters, values, strict=True)}
+
+    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+        return shared_jobs(grid, "n.trees")
+
+    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+        return (candidate["n.trees"], candidate["interaction.depth"], candidate["shrinkage"])
+
+    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "BoostedModel":
+        classes, bag = Classes.of(data.y), int(len(data) * self.options.get("bag_fraction", 0.5))
+        if bag < 2 * candidate["n.minobsinnode"]:
+            raise FitError(
+                f"each tree sees {bag} rows, too few for two leaves of {candidate['n.minobsinnode']}. Lower "
+                "n.minobsinnode in tune_grid, or raise bag_fraction"
+            )
+        if classes:
+            is_binomial = len(classes) == 2 and self.options.get("distribution") != "multinomial"
+            targets, units = classes.indicators(data.y)[:, int(is_binomial) :], Units(np.zeros(1), np.ones(1))
+            start = np.log(targets.mean(axis=0) / (1 - targets.mean())) if is_binomial else np.zeros(len(classes))
+        else:
+            units, start = Units.of(data.y.values[:, None], ddof=1), np.zeros(1)
+            targets = units.standard(data.y.values[:, None])
+        inputs = TreeInputs.learn(data.x, targets)
+        trees, improvements = [], np.zeros(len(inputs.names))
+        for tree, steps in _boost(inputs.of(data.x), targets, bool(classes), start, bag, candidate, context.stream):
+            trees.append(Trees.of(tree, steps * units.spreads))
+            improvements += gains(tree) * units.spreads**2
+        return BoostedModel(classes, inputs, units.original(start), Trees.joined(trees), improvements)
+
+
+def _boost(
+    x: Singles, targets: Floats, logistic: bool, start: Floats, bag: int, candidate: Candidate, stream: Stream
+) -> Iterator[tuple[Any, Floats]]:
+    """Each tree with the step of each of its nodes. In every round the outcomes take turns."""
+    random, scores = np.random.RandomState(stream.integer()), np.tile(start, (len(x), 1))
+    limits = {"max_leaf_nodes": candidate["interaction.depth"] + 1, "min_samples_leaf": candidate["n.minobsinnode"]}
+    grower = Grower(x, random, **limits)
+    for _ in range(candidate["n.trees"]):
+        rows = random.permutation(len(x))[:bag]
+        fitted = class_shares(scores)[:, -len(start) :] if logistic else scores
+        curvatures = fitted * (1 - fitted) if logistic else np.ones_like(fitted)
+        for k, residuals in enumerate((targets - fitted).T):
+            tree = grower.grow(rows, residuals)
+            leaves = tree.apply(x)
+            slope, curvature = (
+                np.bincount(leaves[rows], a[rows], tree.node_count) for a in (residuals, curvatures[:, k])
+            )
+            steps = slope / np.maximum(curvature, 1e-150)
+            steps = candidate["shrinkage"] * (np.clip(steps, -_LONGEST_STEP, _LONGEST_STEP) if logistic else steps)
+            scores[:, k] += steps[leaves]
+            yield tree, steps
+
+
+@stored
+@dataclass(frozen=True, eq=False)
+class BoostedModel(Model):
+    """The `final_model` of `train(method="gbm")`."""
+
+    classes: Classes
+    inputs: TreeInputs
+    start: Floats  # the scores before any tree: one, or one for each class
+    trees: Trees
+    improvements: Floats
+
+    def predict(self, x: Features, probabilities: bool = False) -> Prediction:
+        return self._prediction(self.start + self.trees.sums(self.inputs.of(x), turns=len(self.start)), probabilities)
+
+    def predict_candidates(
+        self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
+    ) -> list[Prediction]:
+        inputs, turns = self.inputs.of(x), len(self.start)
+        scores, done, predictions = self.start, 0, {}
+        for rounds in sorted({candidate["n.trees"] for candidate in candidates}):
+            scores = scores + self.trees.sums(inputs, done * turns, rounds * turns, turns)
+            done, predictions[rounds] = rounds, self._prediction(scores, probabilities)
+        return [predictions[candidate["n.trees"]] for candidate in candidates]
+
+    def _prediction(self, scores: Floats, probabilities: bool) -> Prediction:
+        if not self.classes:
+            return Prediction(scores[:, 0])
+        return self.classes.prediction(class_shares(scores), probabilities)
+
+    def importance(self) -> Importance:
+        return Importance(self.inputs.names, self.improvements[:, None])
+
+    def check(self) -> None:
+        columns = len(self.inputs.names)
+        require_sound(self.trees.is_sound(columns) and is_array(self.improvements, columns))
+        require_sound(is_array(self.start, None) and len(self.start) in (1, len(self.classes) or 1))
+
+    def __str__(self) -> str:
+        task = f"{len(self.classes)} classes" if self.classes else "regression"
+        return f"Gradient boosting with {len(self.trees) // len(self.start):,} iterations, for {task}"
+
+    __repr__ = __str__
