@@ -15,6 +15,7 @@ from circumflex.methods.base import Candidate, Job, Prediction
 from circumflex.metrics.scoring import Scorer, counts_of
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Stream
+from circumflex.training.control import TrainControl
 from circumflex.training.setup import Setup
 from circumflex.training.workflow import Recipe
 
@@ -30,14 +31,20 @@ class Trial(NamedTuple):
     failure: str | None = None
 
 
+class Plan(NamedTuple):
+    """What one resample tries: the candidates, and the fits that serve them."""
+
+    grid: Sequence[Candidate]
+    jobs: Sequence[Job]
+
+
 @dataclass(frozen=True, eq=False)
 class Loop:
     """What a worker needs to run any resample."""
 
     recipe: Recipe
     splits: Splits
-    grid: Sequence[Candidate]
-    jobs: Sequence[Job]
+    plans: Sequence[Plan]
     seeds: Sequence[Sequence[int]]
     sample_kind: str
     scorer: Scorer | None  # None if predictions are pooled and scored once
@@ -49,10 +56,12 @@ class Loop:
     def _resample(self, resample: int) -> list[Trial]:
         training, held_out = self.splits.training(resample), self.splits.held_out(resample)
         observed = self.recipe.data.y.take(held_out)
-        trials = [Trial({})] * len(self.grid)
-        for job, seed in zip(self.jobs, self.seeds[resample], strict=False):
+        grid, jobs = self.plans[resample]
+        trials = [Trial({})] * len(grid)
+        for job, seed in zip(jobs, self.seeds[resample], strict=False):
+            served, stream = [grid[position] for position in job.serves], Stream(seed, self.sample_kind)
             try:
-                predictions = self._predictions(job, training, held_out, Stream(seed, self.sample_kind))
+                predictions = self._predictions(job.fitted, served, training, held_out, stream)
             except FitError as error:
                 for position in job.serves:
                     trials[position] = Trial({}, failure=str(error))
@@ -65,14 +74,15 @@ class Loop:
                 )
         return trials
 
-    def _predictions(self, job: Job, training: Ints, held_out: Ints, stream: Stream) -> list[Prediction]:
+    def _predictions(
+        self, fitted: Candidate, served: list[Candidate], training: Ints, held_out: Ints, stream: Stream
+    ) -> list[Prediction]:
         if not len(held_out):
             raise FitError("the resample holds no row out")
-        workflow = self.recipe.fit(training, job.fitted, stream)
+        workflow = self.recipe.fit(training, fitted, stream)
         x = workflow.prepared(self.recipe.data.x.take(held_out))
         if self.recipe.steps and not workflow.takes_gaps and x.gaps().any():
             raise FitError("pre-processing left gaps in held-out rows")
-        served = [self.grid[position] for position in job.serves]
         predictions = workflow.model.predict_candidates(x, served, self.recipe.class_probs, stream)
         if any(np.isnan(prediction.values).any() for prediction in predictions):
             raise FitError("the model could not predict every held-out row")
@@ -91,13 +101,17 @@ def resample_candidates(
     control, method = setup.control, setup.recipe.method
     pooled = control.method == "LOOCV"
     scorer, keeps_predictions = None if pooled else setup.scorer, pooled or control.save_predictions != "none"
-    loop = Loop(setup.recipe, splits, grid, method.jobs(grid), seeds, sample_kind, scorer, keeps_predictions)
+    plans = [Plan(grid, method.jobs(grid))] * len(splits)
+    return run_loop(Loop(setup.recipe, splits, plans, seeds, sample_kind, scorer, keeps_predictions), control, n_jobs)
+
+
+def run_loop(loop: Loop, control: TrainControl, n_jobs: int | None) -> list[list[Trial]]:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
         raise InputError(f"n_jobs={n_jobs!r} is not usable: it must be a number of workers, or -1 for all cores.")
-    trials = []
-    for resample in _in_order(loop, n_jobs if control.allow_parallel and method.shares_cores else 1):
+    trials: list[list[Trial]] = []
+    for resample in _in_order(loop, n_jobs if control.allow_parallel and loop.recipe.method.shares_cores else 1):
         if control.verbose_iter:
-            print(f"{splits.names[len(trials)]} done")
+            print(f"{loop.splits.names[len(trials)]} done")
         trials.append(resample)
     return trials
 
