@@ -46,6 +46,8 @@ class TreeEstimator(BaseEstimator):
                 values = validate_data(self, X, **_ARRAY_CHECKS)
                 self.schema_ = Schema(tuple(Column(f"x{j}") for j in range(values.shape[1])))
                 x = Features(values, self.schema_.columns)
+            if np.isnan(x.values).all():
+                raise InputError("Every column of X is missing in every row. Check that the right columns were read.")
             series = aligned(X if _is_table(X) else x.values, _as_column(y), ("X", "y"))
             if series.isna().any():
                 raise InputError(f"y is missing (NaN) in {series.isna().sum()} rows. Leave those rows out.")
