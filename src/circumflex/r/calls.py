@@ -9,6 +9,7 @@ from circumflex.r.formula import formula_code
 from circumflex.r.names import Naming
 from circumflex.r.quoting import call, literal, string, vector
 from circumflex.r.seeding import seeding_code
+from circumflex.resampling.pipeline import Options
 from circumflex.training.control import TrainControl
 from circumflex.training.fit import Fit
 
@@ -20,9 +21,7 @@ _CONTROL_SETTINGS = {
     "save_predictions": "savePredictions",
     "return_resamp": "returnResamp",
 }
-# caret replaces its whole list of options with the one it is given.
-_PRE_PROC_OPTIONS = {"thresh": 0.95, "k": 5, "freqCut": 19, "uniqueCut": 10, "cutoff": 0.9}
-_OPTION_BUNDLES = {"rpart": "rpart::rpart.control"}
+_RPART_CONTROLS = ("minsplit", "minbucket", "maxdepth", "cp")
 
 
 def has_own_summary(fit: Fit) -> bool:
@@ -99,8 +98,9 @@ def _scoring_settings(fit: Fit) -> dict[str, str]:
         *by_resample, final = control.seeds
         settings["seeds"] = call("list", *map(vector, [*by_resample, final[:1]]))
     if control.pre_proc_options:
-        options = _PRE_PROC_OPTIONS | {_camel(name): value for name, value in control.pre_proc_options.items()}
-        settings["preProcOptions"] = call("list", named={name: literal(value) for name, value in options.items()})
+        # caret replaces its whole list of options with the one that it is given.
+        options = Options(**control.pre_proc_options)._asdict().items()
+        settings["preProcOptions"] = call("list", named={_camel(name): literal(value) for name, value in options})
     return settings
 
 
@@ -143,10 +143,9 @@ def _tuning_arguments(fit: Fit) -> dict[str, str]:
 
 
 def _options(fit: Fit) -> dict[str, str]:
-    options = {name: literal(value) for name, value in fit.record.options.items()}
-    if options and fit.method in _OPTION_BUNDLES:
-        return {"control": call(_OPTION_BUNDLES[fit.method], named=options)}
-    return options
+    options = {name.replace("_", "."): literal(value) for name, value in fit.record.options.items()}
+    bundled = {name: options.pop(name) for name in _RPART_CONTROLS if name in options}
+    return options | ({"control": call("rpart::rpart.control", named=bundled)} if bundled else {})
 
 
 def _camel(name: str) -> str:

@@ -40,7 +40,7 @@ def coded_naming(fit: Fit) -> Naming:
     """Nothing of the user's text: x1, x2 and so on, with numbered levels."""
     predictors = [
         Column(f"x{position + 1}", column.kind, tuple(f"_{code + 1}" for code in range(len(column.levels))))
-        for position, column in enumerate(fit.data.x.columns)
+        for position, column in enumerate(_typed_for_r(fit))
     ]
     return Naming(tuple(predictors), Column("target", outcome_column(fit).kind, _ranked(fit.levels, lambda _: "")))
 
@@ -50,7 +50,7 @@ def readable_naming(fit: Fit) -> Naming:
     is_c50 = fit.method == "C5.0"
     hazards = {"y", "Class"} if fit.control.sampling is not None else set()
     hazards |= {"outcome"} if is_c50 else set()
-    columns = fit.data.x.columns
+    columns = _typed_for_r(fit)
     names = _usable([column.name for column in columns], _is_name, hazards)
     is_level = _is_plain if is_c50 or fit.problem.design is not None else bool
     predictors = [
@@ -67,6 +67,20 @@ def readable_naming(fit: Fit) -> Naming:
         predictors = list(coded_naming(fit).predictors)
     (name,) = _usable([fit.data.y.name], _is_name, {column.name for column in predictors})
     return Naming(tuple(predictors), Column(name, outcome_column(fit).kind, _class_labels(fit)))
+
+
+def _typed_for_r(fit: Fit) -> list[Column]:
+    """R's C5.0 fails on logical and one-level columns, which we take as factors of two levels."""
+
+    def two_levels(column: Column) -> Column:
+        if column.kind == "logical":
+            return Column(column.name, "factor", (False, True))
+        if column.is_factor and len(column.levels) == 1:
+            return Column(column.name, column.kind, (*column.levels, f"not {column.levels[0]}"))
+        return column
+
+    reaches_c50 = fit.method == "C5.0" and fit.problem.design is None
+    return [two_levels(column) if reaches_c50 else column for column in fit.data.x.columns]
 
 
 def _class_labels(fit: Fit) -> tuple[str, ...]:

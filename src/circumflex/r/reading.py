@@ -84,19 +84,20 @@ def _read(name: str) -> str:
 
 
 def _typed(cells: str, ours: Column, theirs: Column) -> str:
-    if not ours.is_factor:
+    if not theirs.is_factor:
         return f"as.{ours.kind}({cells})"
-    levels: Iterable[Label] = ours.levels
+    levels: list[Label] = list(ours.levels or (False, True))
     if all(isinstance(level, bool) for level in levels):
         cells = f"as.logical({cells})"
     elif not any(isinstance(level, str | bool) for level in levels):
         cells = f"as.numeric({cells})"  # so that 1 and 1.0 are one level
     else:
         levels = [_as_read(str(level)) for level in levels]
+    levels += theirs.levels[len(levels) :]
     named = {"levels": vector(levels)}
     if [label_text(level) if isinstance(level, str | bool) else literal(level) for level in levels] != [*theirs.levels]:
         named["labels"] = vector(theirs.levels)
-    return call(ours.kind, cells, named=named)
+    return call(theirs.kind, cells, named=named)
 
 
 def _as_read(text: str) -> str:

@@ -62,7 +62,9 @@ def plain(value: Any, rinterface: Any) -> Any:
         return items if value.names is rinterface.NULL else dict(zip(value.names, items, strict=True))
     if isinstance(value, rinterface.FloatSexpVector):
         return array.array("d", value.memoryview().tobytes() if len(value) else b"")
-    return None if value is rinterface.NULL else [str(item) for item in value]
+    if value is rinterface.NULL:
+        return None
+    return [None if item is rinterface.NA_Character else str(item) for item in value]
 
 
 if __name__ == "__main__":

@@ -1,0 +1,144 @@
+"""Seeded tables that are hard to fit as R does, each with a call to train()."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+import circumflex as cx
+
+METHODS = ("lm", "rpart", "C5.0")
+NEW_ROWS = 25
+_KINDS = {
+    **{"normal": 3, "ties": 3, "likert": 5, "binary": 1, "counts": 1, "units": 1, "copy": 2, "constant": 1},
+    **{"factor": 2, "many levels": 1, "ordered": 1, "logical": 0.5},
+}
+
+
+@dataclass(frozen=True)
+class Case:
+    table: pd.DataFrame  # the outcome is "y"
+    newdata: pd.DataFrame
+    formula: str | None
+    control: dict
+    arguments: dict
+
+    def train(self):
+        inputs = (self.formula, self.table) if self.formula else (self.table.drop(columns="y"), self.table["y"])
+        return cx.train(*inputs, tr_control=cx.TrainControl(**self.control), **self.arguments)
+
+
+def awkward_case(method, seed):
+    rng = np.random.default_rng([seed, METHODS.index(method)])
+    n = int(rng.choice([rng.integers(10, 30), rng.integers(30, 120), rng.integers(120, 400)], p=[0.2, 0.65, 0.15]))
+    classes = method == "C5.0" or (method == "rpart" and rng.random() < 0.55)
+    by_formula = rng.random() < (0.65 if method == "lm" else 0.3)
+    x, signal = _predictors(rng, n + NEW_ROWS)
+    y = _classes(rng, signal[:n]) if classes else _numbers(rng, signal[:n])
+    arguments = {"method": method, "seed": seed} | _ARGUMENTS[method](rng)
+    if rng.random() < 0.35:
+        x = _with_gaps(rng, x, numbers_only=method == "lm")
+        if method == "lm":
+            arguments["pre_process"] = ["medianImpute"]
+    table = x.iloc[:n].assign(y=y)
+    if rng.random() < 0.15:
+        table = table.iloc[np.r_[:n, rng.integers(0, rng.integers(2, n), n // 2)]].reset_index(drop=True)
+    formula = None
+    if by_formula:
+        formula = (
+            "y ~ ." if len(x.columns) < 2 or rng.random() < 0.8 else str(rng.choice(["y ~ . + x0:x1", "y ~ . - 1"]))
+        )
+    return Case(table, x.iloc[n:], formula, _control(rng, classes), arguments)
+
+
+def _predictors(rng, n):
+    """Columns that share a hidden trait, and a signal made of them."""
+    trait, columns, signal = rng.normal(size=n), {}, np.zeros(n)
+    weights = np.array(list(_KINDS.values()))
+    for position in range(rng.integers(1, 9)):
+        # The first column varies, so that every method has something to fit.
+        kind = rng.choice(list(_KINDS), p=weights / weights.sum()) if position else rng.choice(list(_KINDS)[:6])
+        latent = rng.uniform(0, 1.2) * trait + rng.normal(size=n)
+        columns[f"x{position}"] = _column(rng, kind, latent, list(columns.values()))
+        signal += rng.normal() * (latent if rng.random() < 0.6 else 2.0 * (latent > rng.normal()))
+    return pd.DataFrame(columns), signal / signal.std() if signal.std() else signal
+
+
+def _column(rng, kind, latent, earlier):
+    match kind:
+        case "normal":
+            return latent if rng.random() < 0.5 else latent.round(2)
+        case "ties":
+            return (latent * rng.uniform(0.1, 0.4)).round(1)
+        case "likert":
+            return _bands(rng, latent, rng.choice([3, 5, 7, 20])) + 1.0
+        case "binary":
+            return (latent > np.quantile(latent, rng.uniform(0.3, 0.85))).astype(float)
+        case "counts":
+            return np.floor(np.exp(latent))
+        case "units":
+            return (latent + rng.choice([0, 50])) * 10.0 ** rng.integers(-6, 8)
+        case "copy":
+            source = earlier[rng.integers(len(earlier))]
+            return source * rng.choice([1, 1, -1, 2, 0.1]) if source.dtype == float else source
+        case "constant":
+            return np.full(len(latent), rng.choice([0, 1, 0.1]))
+        case "logical":
+            return latent > np.median(latent)
+    count = rng.integers(6, 13) if kind == "many levels" else rng.integers(2, 6)
+    codes = _bands(rng, latent, count)
+    codes = codes if kind == "ordered" else rng.permutation(count)[codes]
+    return pd.Categorical.from_codes(codes, [f"l{code}" for code in range(count)], ordered=kind == "ordered")
+
+
+def _bands(rng, latent, count):
+    shares = np.cumsum(rng.dirichlet(np.full(count, 8.0)))[:-1]
+    return np.searchsorted(np.quantile(latent, shares), latent)
+
+
+def _numbers(rng, signal):
+    y = signal + rng.uniform(0.1, 1) * rng.normal(size=len(signal))
+    return [y, y.round(1), _bands(rng, y, 5) + 1.0, (50 + 15 * y).round()][rng.integers(4)]
+
+
+def _classes(rng, signal):
+    """Up to five classes, of which one may be rare. None has under two rows."""
+    n = len(signal)
+    count = min(rng.choice([2, 2, 3, 3, 4, 5]), n // 4)
+    shares = rng.dirichlet(np.full(count, 5.0)) * np.r_[0.1 if rng.random() < 0.3 else 1, np.ones(count - 1)]
+    sizes = 2 + rng.multinomial(n - 2 * count, rng.permutation(shares / shares.sum()))
+    ranks = np.argsort(np.argsort(signal + rng.uniform(0.05, 1) * rng.normal(size=n)))
+    labels = rng.permutation(["low", "Medium", "high", "a b", "other"])[:count]
+    return pd.Categorical.from_codes(np.repeat(np.arange(count), sizes)[ranks], labels)
+
+
+def _with_gaps(rng, x, numbers_only):
+    share = rng.choice([0.03, 0.1, 0.3])
+    chosen = [name for name in x if rng.random() < 0.6 and (x[name].dtype == float or not numbers_only)]
+    x = x.astype({name: "boolean" for name in chosen if x[name].dtype == bool})
+    return x.assign(**{name: x[name].mask(rng.random(len(x)) < share) for name in chosen})
+
+
+def _control(rng, classes):
+    scheme = str(rng.choice(["cv", "boot", "LGOCV"], p=[0.6, 0.2, 0.2]))
+    control = {"method": scheme, "number": 2, "p": 0.6, "save_predictions": True}
+    if classes:
+        control["sampling"] = [None, "up", "down"][rng.choice(3, p=[0.6, 0.3, 0.1])]
+    return control
+
+
+def _lm_arguments(rng):
+    return {"tune_grid": {"intercept": [False]}} if rng.random() < 0.15 else {}
+
+
+def _rpart_arguments(rng):
+    tuning = {"tune_length": int(rng.integers(2, 6))} if rng.random() < 0.6 else {"tune_grid": {"cp": [0, 0.01, 0.05]}}
+    return tuning | ({"minsplit": int(rng.integers(2, 12))} if rng.random() < 0.35 else {})
+
+
+def _c50_arguments(rng):
+    trials = [1] if rng.random() < 0.25 else [1, int(rng.choice([3, 5, 10, 20]))]
+    return {"tune_grid": {"trials": trials, "model": str(rng.choice(["tree", "rules"])), "winnow": rng.random() < 0.4}}
+
+
+_ARGUMENTS = {"lm": _lm_arguments, "rpart": _rpart_arguments, "C5.0": _c50_arguments}

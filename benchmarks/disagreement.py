@@ -1,0 +1,119 @@
+"""Searches for disagreement with live caret on awkward tables.
+
+    python benchmarks/disagreement.py --first 100000 --tables 2000 --cache FOLDER
+
+It needs R with caret and C50, and rpy2. With --cache, R's answers are kept by seed, and R starts only if one is missing.
+"""
+
+import argparse
+import contextlib
+import functools
+import hashlib
+import pickle
+import sys
+import warnings
+from collections import Counter
+from pathlib import Path
+
+from awkward import METHODS, awkward_case
+
+from circumflex.errors import InputError
+from circumflex.r.cross_check import CrossCheck, predicted_rows
+from circumflex.r.differences import deliberate_differences
+from circumflex.r.rerun import rerun
+from circumflex.r.session import r_session
+
+# On small tables caret spends its time compiling its loop and reading its list of models. Neither changes a result.
+HASTE = """
+compiler::enableJIT(0)
+assignInNamespace("comp", function(expr, ...) expr, asNamespace("foreach"))
+local({
+  look_up <- caret::getModelInfo
+  known <- new.env()
+  assignInNamespace("getModelInfo", ns = "caret", function(model, ...) {
+    if (is.null(known[[model]])) known[[model]] <- look_up(model, ...)
+    known[[model]]
+  })
+})
+NULL
+"""
+
+
+class Caret:
+    """R's answers, from the cache if it has them."""
+
+    def __init__(self, cache, stack):
+        self.cache, self.stack = cache, stack
+
+    @functools.cached_property
+    def session(self):
+        session = self.stack.enter_context(r_session())
+        session.require(["caret"])
+        session.ask(HASTE)
+        return session
+
+    def answer(self, case, fit, x):
+        if self.cache is None:
+            return rerun(fit, x, self.session)
+        asked = repr((case.table.to_csv(), case.newdata.to_csv(), case.formula, case.control, case.arguments))
+        path = self.cache / f"{fit.method}-{fit.seed}-{hashlib.sha256(asked.encode()).hexdigest()[:12]}.pickle"
+        if not path.exists():
+            answer = rerun(fit, x, self.session)
+            self.cache.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(pickle.dumps(answer))
+        return pickle.loads(path.read_bytes())
+
+
+def examine(case, caret):
+    """The deliberate differences that the table meets, whether it agrees, and if not, how."""
+    try:
+        fit = case.train()
+    except InputError as error:
+        return [], False, f"circumflex refused it: {error}"
+    x = predicted_rows(fit, case.newdata)
+    check = CrossCheck.of(fit, x, caret.answer(case, fit, x))
+    differing = check.table[~check.table["agrees"].fillna(True)]
+    how = (
+        "; ".join([*differing.drop(columns="agrees").head(1).agg(" | ".join, axis=1), *check.notes[:1]])
+        if len(differing)
+        else ""
+    )
+    return list(deliberate_differences(fit)), bool(check.agrees), how
+
+
+def search(method, seeds, caret, verbose):
+    """Prints the method's figures, and returns the share of agreeing tables among those that count."""
+    tried, agreed = Counter(), Counter()
+    for seed in seeds:
+        apart, agrees, how = examine(awkward_case(method, seed), caret)
+        group = apart[0] if apart else "counted"
+        tried[group] += 1
+        agreed[group] += agrees
+        if not agrees and (verbose or not apart):
+            print(f"  {method} {seed} ({group}): {how[:250]}", flush=True)
+    share = agreed["counted"] / max(tried["counted"], 1)
+    print(f"{method}: {agreed['counted']} of {tried['counted']} agree ({share:.2%})")
+    for group in sorted(tried.keys() - {"counted"}):
+        print(f"  apart, {group}: {agreed[group]} of {tried[group]} agree", flush=True)
+    return share
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument(
+        "--first", type=int, default=100_000, help="the first seed; those below 100000 are for debugging"
+    )
+    parser.add_argument("--tables", type=int, default=2_000, help="for each method")
+    parser.add_argument("--cache", type=Path, help="a folder of your own for R's answers, which are pickles")
+    parser.add_argument("--verbose", action="store_true", help="also list the disagreements that are counted apart")
+    args = parser.parse_args()
+    warnings.simplefilter("ignore")
+    with contextlib.ExitStack() as stack:
+        caret, seeds = Caret(args.cache, stack), range(args.first, args.first + args.tables)
+        shares = [search(method, seeds, caret, args.verbose) for method in args.methods]
+    sys.exit(min(shares) < 0.99)
+
+
+if __name__ == "__main__":
+    main()
