@@ -73,13 +73,26 @@ def test_screening_from_tallies_never_changes_a_tree(seed, classes, balanced, ga
     np.testing.assert_array_equal(quick.split_cut[:, 0], complete.split_cut[:, 0])
 
 
-def test_a_held_out_gap_follows_surrogates_that_no_training_row_needed():
+@pytest.mark.parametrize("empty_rows", [[], [59]])
+def test_a_held_out_gap_follows_surrogates_that_no_training_row_needed(empty_rows):
     x = pd.DataFrame({"a": np.arange(60.0), "b": np.arange(60.0)})
     y = np.where(x["a"] < 20, "low", "high")
-    x.loc[0, "a"] = np.nan
+    x.loc[0, "a"] = x.loc[empty_rows] = np.nan
     control = cx.TrainControl(index=[np.arange(1, 60)])
     fit = cx.train(x, y, method="rpart", tr_control=control, tune_grid={"cp": [0.01]}, seed=1)
     assert fit.results["Accuracy"].tolist() == [1]
+
+
+def test_numpys_sort_of_long_columns_changes_no_tree(monkeypatch):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(1500, 3))
+    x[1000:, 0], x[7, 1], x[:, 2] = x[1000:, 0].round(), np.nan, np.roll(np.arange(1500), 1)
+    y = x[:, 0] + random.normal(size=1500)
+    tree = cx.CARTRegressor(cp=0).fit(x, y).tree_
+    monkeypatch.setattr("circumflex.trees.cart.fitting._MANY_ROWS", 10**6)
+    expected = cx.CARTRegressor(cp=0).fit(x, y).tree_
+    for name in ("risk", "split_cut", "improvement"):
+        np.testing.assert_array_equal(getattr(tree, name), getattr(expected, name))
 
 
 def test_pruning_gives_the_subtrees_of_the_cp_table():

@@ -147,8 +147,8 @@ class _ResampleTree(Model):
         return _predictions(self._tree_for(x), x, cps, probabilities)
 
     def _tree_for(self, x: Features) -> CartTree:
-        gaps = np.isnan(x.values)
-        if gaps.any() and (gaps.any(axis=0) > np.isnan(self.data.x.values).any(axis=0)).any():
+        gaps = x.gaps()
+        if gaps.any() and gaps[:, ~self.data.x.gaps()[usable_rows(self.data)].any(axis=0)].any():
             return grow(self.data, self.cp, self.limits)
         return self.tree
 

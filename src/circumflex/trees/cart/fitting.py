@@ -19,6 +19,7 @@ from circumflex.trees.cart.layout import (
     Improvements,
     Lists,
     Records,
+    Rows,
     Splits,
     Tallies,
     Work,
@@ -29,6 +30,7 @@ from circumflex.trees.cart.tree import CartTree, plain
 DEEPEST = 30
 GROUPED_LEVELS = 26  # with three classes or more, each further level doubles the search
 _TALLIED_CLASSES = 32  # with more, reading the tallies costs more than sorting
+_MANY_ROWS = 1_000
 
 
 class Stopping(NamedTuple):
@@ -132,6 +134,8 @@ def _lists(x: Floats, y: Floats, columns: Records) -> Lists:
     n = len(y)
     by_column = np.empty((len(columns) + 1, n), np.uint32)
     by_column[-1] = np.arange(n)
+    if n >= _MANY_ROWS:
+        _list_columns_without_ties(x, columns, by_column)
     return Lists(
         x,
         y,
@@ -142,6 +146,16 @@ def _lists(x: Floats, y: Floats, columns: Records) -> Lists:
         spare=np.empty((2, n), np.uint32),
         gathered=np.empty((2, n)),
     )
+
+
+def _list_columns_without_ties(x: Floats, columns: Records, by_column: Rows) -> None:
+    """Without ties every sort agrees. numpy's is quicker than rpart's, which is quadratic on nearly sorted values."""
+    for j in np.flatnonzero(~columns["is_tallied"] & ~columns["is_ordered"] & (columns["levels"] == 0)):
+        keys = np.nan_to_num(x[:, j])
+        if len(np.unique(keys[:_MANY_ROWS])) == _MANY_ROWS:  # spares most columns with ties a wasted sort
+            by_column[j] = np.argsort(keys)
+            ordered = keys[by_column[j]]
+            columns["is_listed"][j] = (ordered[1:] > ordered[:-1]).all()
 
 
 def _work(n_columns: int, classes: int, most_levels: int) -> Work:
