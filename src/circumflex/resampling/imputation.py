@@ -1,14 +1,18 @@
 """The "medianImpute" and "knnImpute" steps."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
 from circumflex.errors import FitError, InputError
-from circumflex.kernels import kernel
 from circumflex.resampling.distances import distance_blocks
+from circumflex.resampling.kd_tree import nearest_rows
+from circumflex.resampling.scaling import column_means
 from circumflex.stored import stored
+
+_ROUNDING = 1e-12
 
 
 @stored
@@ -30,7 +34,7 @@ class MedianImputer:
 @stored
 @dataclass(frozen=True, eq=False)
 class NeighbourImputer:
-    """Fills a gap with the mean of the k nearest complete rows (Troyanskaya et al., 2001), the earliest on ties.
+    """Fills a gap with the mean of the k nearest complete rows (Troyanskaya et al., 2001).
 
     scikit-learn's KNNImputer also borrows from incomplete rows, so it gives other numbers.
     """
@@ -59,27 +63,35 @@ class NeighbourImputer:
                 f'"knnImpute" needs k={self.k} complete training rows, but has {len(self.complete_rows)}. '
                 'Lower k, or use "medianImpute"'
             )
+        nearest = self._nearest(values[rows])
+        incomplete, columns = np.nonzero(gaps[rows])
         values = values.copy()
-        for block, distances in distance_blocks(values[rows], self.complete_rows):
-            for row, nearest in zip(rows[block], _nearest(distances, self.k), strict=True):
-                values[row, gaps[row]] = self.complete_rows[nearest][:, gaps[row]].mean(axis=0)
+        values[rows[incomplete], columns] = column_means(self.complete_rows[nearest[incomplete].T, columns])
         return values
 
+    def _nearest(self, queries: Floats) -> Ints:
+        """A full scan is quickest with many columns. The tree is asked only where R's order among ties matters."""
+        nearest = np.empty((len(queries), self.k), np.int64)
+        tied_by_gaps = defaultdict(list)
+        for block, distances in distance_blocks(queries, self.complete_rows):
+            for row, away in enumerate(distances, block.start):
+                nearest[row] = np.argpartition(away, self.k - 1)[: self.k]
+                last = away[nearest[row, -1]]
+                rivals = self.complete_rows[np.abs(away - last) <= _ROUNDING * last]
+                if (rivals != rivals[:1]).any():
+                    tied_by_gaps[np.isnan(queries[row]).tobytes()].append(row)
+        for rows in tied_by_gaps.values():
+            known = ~np.isnan(queries[rows[0]])
+            nearest[rows] = nearest_rows(queries[rows][:, known], self.complete_rows[:, known], self.k)
+        return nearest
+
     def check(self) -> None:
-        if np.ndim(self.complete_rows) != 2 or type(self.k) is not int or self.k < 1:
+        rows = self.complete_rows
+        if (
+            rows.ndim != 2
+            or rows.dtype != np.float64
+            or not np.isfinite(rows).all()
+            or type(self.k) is not int
+            or self.k < 1
+        ):
             raise InputError("The imputation in this file is damaged. Train the model and save it again.")
-
-
-@kernel
-def _nearest(distances: Floats, k: int) -> Ints:
-    nearest = np.empty((len(distances), k), np.int64)
-    for row in range(len(distances)):
-        away, best = distances[row], nearest[row]
-        for i in range(len(away)):
-            if i < k or away[i] < away[best[k - 1]]:
-                place = min(i, k - 1)
-                while place and away[i] < away[best[place - 1]]:
-                    best[place] = best[place - 1]
-                    place -= 1
-                best[place] = i
-    return nearest

@@ -47,7 +47,7 @@ class YeoJohnson:
         values = values.copy()
         for position in np.flatnonzero(~np.isnan(self.powers)):
             changed = _yeo_johnson(values[:, position], self.powers[position])
-            values[:, position] = np.where(np.isfinite(changed), changed, np.nan)
+            values[:, position] = np.where(np.isfinite(changed), changed + 0.0, np.nan)  # never -0.0
         return values
 
 

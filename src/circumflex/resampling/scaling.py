@@ -25,7 +25,7 @@ class Rescaling:
         for start in range(0, values.shape[1], width):
             block = slice(start, start + width)
             if center:
-                shifts[block] = _means(values[:, block])
+                shifts[block] = column_means(values[:, block])
             if scale:
                 divisors[block] = _deviations(values[:, block] - shifts[block])
         return cls(shifts, np.where(divisors > 0, divisors, 1.0))
@@ -43,7 +43,7 @@ class Rescaling:
 # long doubles, added in row order, and a second pass that corrects the mean.
 
 
-def _means(values: Floats) -> Floats:
+def column_means(values: Floats) -> Floats:
     known, long = values == values, values.astype(np.longdouble)
     counts = np.maximum(known.sum(axis=0), 1)
     rough = long.sum(axis=0, where=known) / counts
@@ -52,5 +52,5 @@ def _means(values: Floats) -> Floats:
 
 def _deviations(values: Floats) -> Floats:
     known = values == values
-    squares = np.square(values - _means(values).astype(np.longdouble))
+    squares = np.square(values - column_means(values).astype(np.longdouble))
     return np.sqrt((squares.sum(axis=0, where=known) / np.maximum(known.sum(axis=0) - 1, 1)).astype(np.float64))
