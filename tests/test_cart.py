@@ -107,6 +107,13 @@ def test_pruning_gives_the_subtrees_of_the_cp_table():
         pd.testing.assert_frame_equal(pruned.cp_table, model.cp_table[: row + 1])
 
 
+def test_gains_that_differ_only_by_rounding_keep_a_row_each(mixed_tree):
+    gain = np.where(np.arange(len(mixed_tree.gain)) == 0, np.nextafter(1.9, 2), 1.9)
+    trees = (dataclasses.replace(mixed_tree, gain=gain, risk=np.full_like(gain, risk)) for risk in range(2, 99))
+    tree = next(tree for tree in trees if len(set(tree.complexity)) == 1)
+    assert tree.cp_table()["nsplit"].tolist() == [0, 1, tree.leaves - 1]
+
+
 def test_a_factor_takes_one_split_by_x_and_y_but_two_as_dummies():
     assert str(final_model(FOUR_LEVELS[["g"]], FOUR_LEVELS["y"])).splitlines()[2:] == [
         "all rows: n (60 rows)",

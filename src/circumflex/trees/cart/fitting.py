@@ -25,7 +25,7 @@ from circumflex.trees.cart.layout import (
     Work,
 )
 from circumflex.trees.cart.slots import TABLE_WIDTH, assign_slots
-from circumflex.trees.cart.tree import CartTree, plain
+from circumflex.trees.cart.tree import CartTree, per_root_risk, plain
 
 DEEPEST = 30
 GROUPED_LEVELS = 26  # with three classes or more, each further level doubles the search
@@ -181,8 +181,7 @@ def _tree(
 ) -> CartTree:
     count = len(nodes)
     risk = nodes["risk"].copy()
-    per_root_risk = 1 / risk[0] if risk[0] else 0.0
-    complexity = nodes["complexity"] * per_root_risk
+    gain = nodes["complexity"].copy()
     return CartTree(
         columns=data.x.columns,
         levels=data.y.levels,
@@ -190,7 +189,7 @@ def _tree(
         rows=nodes["end"] - nodes["start"],
         value=nodes["value"].copy(),
         risk=risk,
-        complexity=complexity,
+        gain=gain,
         class_counts=class_counts[:count].copy(),
         split_column=splits.column[:count].copy(),
         split_cut=splits.cut[:count].copy(),
@@ -199,5 +198,5 @@ def _tree(
         level_sides=splits.level_sides[: state["levels_used"]].copy(),
         improved_column=improvements.column[:count].copy(),
         improvement=improvements.amount[:count].copy(),
-        cp=float(state["alpha"] * per_root_risk if count > 1 else complexity[0]),
+        cp=float(state["alpha"] if count > 1 else gain[0]) * per_root_risk(risk),
     )

@@ -23,7 +23,7 @@ _NODE_ARRAYS: dict[str, tuple[type, tuple[int, ...]]] = {
     "rows": (np.int64, ()),
     "value": (np.float64, ()),
     "risk": (np.float64, ()),
-    "complexity": (np.float64, ()),
+    "gain": (np.float64, ()),
     "split_column": (np.int64, (1 + KEPT,)),
     "split_cut": (np.float64, (1 + KEPT,)),
     "split_below": (np.int8, (1 + KEPT,)),
@@ -47,7 +47,7 @@ class CartTree:
     rows: Ints
     value: Floats  # the mean, or the position of the commonest class
     risk: Floats  # the sum of squares, or the number of rows in other classes
-    complexity: Floats  # the cp at which a split is pruned
+    gain: Floats  # the risk saved per split, for the part of the tree that is pruned together with this split
     class_counts: Floats
     split_column: Ints
     split_cut: Floats
@@ -62,6 +62,11 @@ class CartTree:
     @property
     def leaves(self) -> int:
         return (len(self.right) + 1) // 2
+
+    @property
+    def complexity(self) -> Floats:
+        """The cp at which each split is pruned."""
+        return self.gain * per_root_risk(self.risk)
 
     @property
     def parents(self) -> Ints:
@@ -83,7 +88,7 @@ class CartTree:
             plain(self.level_sides),
         )
         ends = np.empty((len(falling_cps), len(x)), np.int64)
-        nodes = plain(self.right), plain(self.rows), plain(self.complexity)
+        nodes = plain(self.right), plain(self.rows), self.complexity
         descend(plain(x.values), *nodes, splits, np.array(falling_cps, np.float64), ends)
         return ends
 
@@ -100,15 +105,16 @@ class CartTree:
 
     def cp_values(self) -> Floats:
         """The cps, falling, at which the tree changes; then the one at which it stopped."""
-        return np.append(np.unique(self.complexity[self.right != NONE])[::-1], self.cp)
+        # Gains that differ by rounding stay apart, as in R, even if their cps come out equal.
+        return np.append(np.unique(self.gain[self.right != NONE])[::-1] * per_root_risk(self.risk), self.cp)
 
     def cp_table(self) -> pd.DataFrame:
         """R's `cptable`, without its cross-validation."""
         inner = np.flatnonzero(self.right != NONE)
-        inner = inner[np.argsort(-self.complexity[inner], kind="stable")]
-        gains = self.risk[inner] - (self.risk[inner + 1] + self.risk[self.right[inner]])
-        splits = np.append(np.unique(-self.complexity[inner], return_index=True)[1], len(inner))
-        errors = 1 - np.append(0, np.cumsum(gains))[splits] / (self.risk[0] or 1)
+        inner = inner[np.argsort(-self.gain[inner], kind="stable")]
+        savings = self.risk[inner] - (self.risk[inner + 1] + self.risk[self.right[inner]])
+        splits = np.append(np.unique(-self.gain[inner], return_index=True)[1], len(inner))
+        errors = 1 - np.append(0, np.cumsum(savings))[splits] * per_root_risk(self.risk)
         return pd.DataFrame({"CP": self.cp_values(), "nsplit": splits, "rel error": np.maximum(errors, 0)})
 
     def pruned(self, cp: float) -> "CartTree":
@@ -168,6 +174,11 @@ class CartTree:
             and ((levels > 1) & (first >= 0) & (first <= len(self.level_sides) - levels))[grouped].all()
             and not np.isnan(self.split_cut[used]).any()
         )
+
+
+def per_root_risk(risk: Floats) -> float:
+    """The factor from a gain to a cp. R multiplies by it, which rounds differently from dividing."""
+    return float(1 / risk[0]) if risk[0] else 0.0
 
 
 def plain(array: NDArray[Any]) -> NDArray[Any]:
