@@ -136,6 +136,18 @@ class EstimatorModel(Model):
         if probabilities:
             _require_probabilities(self.estimator)
         try:
+            return self._prediction(x, probabilities)
+        except FitError:
+            if (complete := ~x.gaps().any(axis=1)).all():
+                raise
+        # Only now is it known that this Pipeline takes no gaps. Such rows stay in place, as missing.
+        values, shares = np.full(len(x), np.nan), np.full((len(x), len(self.levels)), np.nan)
+        if complete.any():
+            values[complete], shares[complete] = self._prediction(x.take(np.flatnonzero(complete)), probabilities)
+        return Prediction(values, shares if probabilities else None)
+
+    def _prediction(self, x: Features, probabilities: bool) -> Prediction:
+        try:
             predicted = np.asarray(self.estimator.predict(self.inputs(x))).reshape(len(x))
             if not self.levels:
                 return Prediction(predicted.astype(np.float64))

@@ -10,7 +10,15 @@ from circumflex.arrays import Floats
 from circumflex.errors import FitError
 from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
 from circumflex.methods.ensemble import Grower, Singles, TreeInputs, Trees, gains
-from circumflex.methods.mapped import Classes, Units, class_shares, is_array, refuse_family, require_sound
+from circumflex.methods.mapped import (
+    Classes,
+    Units,
+    class_shares,
+    is_array,
+    refuse_crossed_length,
+    refuse_family,
+    require_sound,
+)
 from circumflex.methods.parameters import choice, flag, number, whole
 from circumflex.stored import stored
 from circumflex.stream import Stream
@@ -46,7 +54,8 @@ class Gbm(Method):
         return super().checked_grid([{name.replace("_", "."): value for name, value in row.items()} for row in grid])
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
-        steps = range(1, min(length, 101) + 1)  # 101 already passes the limit on candidates
+        refuse_crossed_length(length)
+        steps = range(1, length + 1)
         return [self._candidate(50 * step, depth, 0.1, 10) for step in steps for depth in steps]
 
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:

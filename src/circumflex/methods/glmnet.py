@@ -10,7 +10,16 @@ import pandas as pd
 from circumflex.arrays import Floats
 from circumflex.methods import elastic_net
 from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, Size, shared_jobs
-from circumflex.methods.mapped import Classes, Units, class_shares, is_array, is_sparse, refuse_family, require_sound
+from circumflex.methods.mapped import (
+    Classes,
+    Units,
+    class_shares,
+    is_array,
+    is_sparse,
+    refuse_crossed_length,
+    refuse_family,
+    require_sound,
+)
 from circumflex.methods.parameters import choice, flag, number
 from circumflex.stored import stored
 from circumflex.stream import Stream
@@ -33,6 +42,7 @@ class Glmnet(Method):
         refuse_family(self.options, "family", data.y, for_two="binomial")
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        refuse_crossed_length(length)
         x = data.x.values if is_sparse(data.x.values) else Units.of(data.x.values, ddof=0).standard(data.x.values)
         targets = Classes.of(data.y).indicators(data.y) if data.y.has_classes else data.y.values[:, None]
         ratio = 0.01 if x.shape[0] < x.shape[1] else 1e-4

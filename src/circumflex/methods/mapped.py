@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from circumflex import limits
 from circumflex.arrays import Floats, Ints
 from circumflex.errors import FitError, InputError
 from circumflex.methods.base import Prediction
@@ -92,6 +93,15 @@ def refuse_family(options: Mapping[str, Any], option: str, y: Outcome, for_two: 
         raise InputError(
             f"{option}={options[option]!r} does not suit the outcome {y.name!r}, which calls for {suited[0]!r}. "
             f"Leave {option} out. If the outcome's numbers are classes, make it a category."
+        )
+
+
+def refuse_crossed_length(length: int) -> None:
+    """For a default grid that crosses two parameters, before it is built."""
+    if length**2 > limits.GRID_CANDIDATES:
+        raise InputError(
+            f"tune_length={length} makes {length**2:,} candidates, past the limit of {limits.GRID_CANDIDATES:,}. "
+            "Lower it."
         )
 
 

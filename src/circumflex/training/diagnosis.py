@@ -14,7 +14,7 @@ GOOD_FIT = 0.5  # of the training rows; a model below it overfits only if its ga
 VAST_GAP = 0.6
 POOR_SCORE = 0.4
 STEEP_GAIN = 0.05  # for each doubling of the rows
-GRADUAL_GAIN = 0.015
+GRADUAL_GAIN = 0.01
 CLEAR_GAIN = 1.65  # corrected standard errors: a one-sided test at 5%
 
 _SQUARED = ("RMSE", "MAE")  # so that their skill, like Rsquared, is a share of the variance
@@ -77,6 +77,8 @@ def diagnose(curves: Curves) -> Diagnosis:
 
     problem = _problem(float(skill(training)), float(skill(validation)))
     trend, outlook = _trend(curves, skill(curves.validation))
+    if (problem, trend) == ("high variance", "flat"):
+        outlook = "The validation curve is flat, so it would take far more data: try the simpler model first."
     scores = (
         f"With {curves.sizes[-1]:,.0f} training rows, {curves.metric} is {training:.4g} on those rows and "
         f"{validation:.4g} on held-out rows, against {baseline:.4g} for a constant guess."

@@ -157,7 +157,7 @@ def _refuse_control(control: TrainControl) -> None:
 
 def _subsets(setup: Setup, pools: Sequence[Ints], sizes: Any, stream: Stream) -> Subsets:
     y, groups = setup.problem.data.y, setup.problem.groups
-    sizes = _checked_sizes(sizes, min(map(len, pools)))
+    sizes = _checked_sizes(sizes, max(map(len, pools)))
     refuse_too_many(len(pools) * len(sizes), len(y))
     subsets = []
     for rows in pools:
