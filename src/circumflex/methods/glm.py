@@ -80,6 +80,13 @@ class LogisticModel(LinearModel):
         classes = np.where(np.isnan(chances), np.nan, chances >= 0.5)
         return Prediction(classes, np.column_stack([1 - chances, chances]) if probabilities else None)
 
+    def summary(self) -> Any:
+        """statsmodels' summary of the fit. Notes name any aliased terms, and say if the fit is unreliable."""
+        terms = [term for term, kept in zip(self._terms, self._kept, strict=True) if kept]
+        summary = self._results().summary(yname=self.data.y.name, xname=terms)
+        summary.add_extra_txt([self._aliasing_note()] * bool(self.aliased) + [_UNRELIABLE] * (not self.reliable))
+        return summary
+
     def __str__(self) -> str:
         y = self.data.y
         event = f"{y.name} = {y.levels[1]!r}" if y.has_classes else y.name

@@ -1,4 +1,8 @@
-"""Partial least squares (Wold, Sjöström and Eriksson, 2001): caret's "pls"."""
+"""Partial least squares (Wold, Sjöström and Eriksson, 2001): caret's "pls".
+
+scikit-learn's PLSRegression goes on after the predictors have nothing left to explain, as in a balanced design, and
+then predicts numbers such as 1e15.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,15 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.cross_decomposition import PLSRegression
 
 from circumflex.arrays import Floats
-from circumflex.errors import FitError
 from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
 from circumflex.methods.parameters import whole
 from circumflex.stored import stored
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
+
+_ROUNDING = 1e-13
 
 
 class Pls(Method):
@@ -92,18 +96,19 @@ class PlsModel(Model):
 
 
 def _components(x: Floats, y: Floats, wanted: int) -> tuple[Floats, Floats]:
-    """Rotations and loadings, from centred columns. There are no more components than independent columns."""
+    """Rotations and loadings, from centred columns. It stops early once the predictors explain nothing more."""
     x, y = x * (np.ptp(x, axis=0) > 0), y * (np.ptp(y, axis=0) > 0)  # a constant's mean can be a last bit off
-    count = min(wanted, np.linalg.matrix_rank(x), len(x) - 1) if (x.T @ y).any() else 0
-    if not count:
-        return np.empty((x.shape[1], 0)), np.empty((0, y.shape[1]))
-    # scikit-learn's guards against dividing by zero are absolute, so it gets large numbers whatever the units.
-    x_unit, y_unit = np.abs(x).max() / 1e6, np.abs(y).max() / 1e6
-    try:
-        with np.errstate(invalid="raise"):
-            fitted = PLSRegression(count, scale=False, tol=1e-24, max_iter=100_000).fit(x / x_unit, y / y_unit)
-    except FloatingPointError as error:
-        raise FitError(f"fewer than {count} components already explain all that the predictors can") from error
-    lengths = np.linalg.norm(fitted.x_scores_, axis=0)
-    found = lengths > 0
-    return fitted.x_rotations_[:, found] / (lengths[found] * x_unit), (fitted.y_loadings_ * lengths).T[found] * y_unit
+    noise = _ROUNDING * np.linalg.norm(x, axis=0)[:, None] * np.linalg.norm(y)
+    most = min(wanted, x.shape[1], len(x) - 1)
+    (rotations, x_loadings), y_loadings = np.zeros((2, most, x.shape[1])), np.zeros((most, y.shape[1]))
+    count = 0
+    while count < most and (np.abs(covariances := x.T @ y) > noise).any():
+        weights = np.linalg.svd(covariances, full_matrices=False)[0][:, 0]
+        weights /= np.linalg.norm(x @ weights)
+        scores = x @ weights
+        rotations[count] = weights - (x_loadings @ weights) @ rotations
+        x_loadings[count], y_loadings[count] = scores @ x, scores @ y
+        x -= np.outer(scores, x_loadings[count])
+        y -= np.outer(scores, y_loadings[count])
+        count += 1
+    return rotations[:count].T.copy(), y_loadings[:count]

@@ -103,7 +103,7 @@ class PreProcess:
         if gaps.any():
             names = [name for name, has_gap in zip(self.kept, gaps.any(axis=0), strict=True) if has_gap]
             warnings.warn(
-                f"{gaps.any(axis=1).sum()} rows could not be transformed and have gaps in {listed(names)}. "
+                f"Rows that could not be transformed: {gaps.any(axis=1).sum()}. They have gaps in {listed(names)}. "
                 '"BoxCox" needs positive values, and "knnImpute" at least one value in a row.',
                 stacklevel=4,
             )
