@@ -11,6 +11,7 @@ import typer
 
 import circumflex
 from circumflex.errors import CircumflexError
+from circumflex.study.processes import collect_less_garbage, starting_workers
 
 app = typer.Typer(
     help="R's caret for Python: trains, tests and compares models of questionnaire ratings.",
@@ -33,6 +34,7 @@ def _print_version(asked: bool) -> None:
 def _before_any_command(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
+    collect_less_garbage()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="replace")
 
@@ -71,10 +73,12 @@ def example(
 
 
 def _run(spec: Path, out: Path, jobs: int, scheduler: str | None = None, cross_check: bool = False) -> None:
-    from circumflex.study.study import Study
     from circumflex.study.terminal import progress_bar, show
 
-    study = Study.from_toml(spec)
+    with starting_workers(jobs if jobs and scheduler is None else 1):
+        from circumflex.study.study import Study
+
+        study = Study.from_toml(spec)
     with progress_bar() as progress:
         result = study.run(out, jobs=jobs, scheduler=scheduler, cross_check=cross_check, progress=progress)
     show(result)

@@ -48,7 +48,7 @@ def confusion_plot(counts: Ints, labels: Sequence[object]) -> Figure:
             ha="center",
             va="center",
             fontsize=9,
-            color="white" if count > 0.6 * counts.max() else "black",
+            color="white" if count > 0.7 * counts.max() else "black",
             fontweight="bold" if row == column else "normal",
             in_layout=False,
         )

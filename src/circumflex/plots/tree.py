@@ -9,10 +9,11 @@ from matplotlib.patches import Rectangle
 from circumflex.plots.canvas import PALETTE, new_figure, plain
 from circumflex.trees.outline import Branch
 
-_DEEPEST = 4
-_MOST_ENDS = 14
+_DEEPEST = 5
+_MOST_ENDS = 12
 # In inches.
 _WIDTH, _HEIGHT, _COLUMN, _ROW, _MARGIN = 1.5, 0.56, 1.68, 0.63, 0.04
+_ROOT_WIDTH = 0.8
 _FONT = 8.0
 _LINE = 24  # characters
 
@@ -22,16 +23,18 @@ def tree_plot(outline: Sequence[Branch]) -> Figure:
     depth = _depth_that_fits(outline)
     shown = [node for node, branch in enumerate(outline) if branch.depth <= depth]
     rows = _rows(outline, shown, depth)
-    width, height = depth * _COLUMN + _WIDTH + 2 * _MARGIN, (max(rows.values()) + 1) * _ROW
-    figure = new_figure(width, height)
+    indent = _WIDTH - _ROOT_WIDTH if depth else 0.0  # the root has little to say, unless it is the only leaf
+    left, right, height = indent - _MARGIN, depth * _COLUMN + _WIDTH + _MARGIN, (max(rows.values()) + 1) * _ROW
+    figure = new_figure(right - left, height)
     figure.set_layout_engine("none")
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(-_MARGIN, width - _MARGIN), ylim=(height - _ROW / 2, -_ROW / 2))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(left, right), ylim=(height - _ROW / 2, -_ROW / 2))
     axes.set_axis_off()
     leaves = _leaves_below(outline)
     for node in shown:
         branch = outline[node]
         x, y = branch.depth * _COLUMN, rows[node] * _ROW
-        _box(axes, x, y, branch, hidden=leaves[node] if branch.depth == depth and not branch.is_leaf else 0)
+        hidden = leaves[node] if branch.depth == depth and not branch.is_leaf else 0
+        _box(axes, x if node else indent, y, _WIDTH if node else _WIDTH - indent, branch, hidden)
         if node:
             start, bend, above = x - _COLUMN + _WIDTH, x - (_COLUMN - _WIDTH) / 2, rows[branch.parent] * _ROW
             axes.plot([start, bend, bend, x], [above, above, y, y], color="#777777", linewidth=0.8)
@@ -65,10 +68,10 @@ def _leaves_below(outline: Sequence[Branch]) -> list[int]:
     return leaves
 
 
-def _box(axes: Axes, x: float, y: float, branch: Branch, hidden: int) -> None:
+def _box(axes: Axes, x: float, y: float, width: float, branch: Branch, hidden: int) -> None:
     fill, edge = ("#dcebf5", PALETTE[0]) if branch.is_leaf else ("white", "#777777")
     corner, style = (x, y - _HEIGHT / 2), "--" if hidden else "-"
-    axes.add_patch(Rectangle(corner, _WIDTH, _HEIGHT, facecolor=fill, edgecolor=edge, linewidth=0.8, linestyle=style))
+    axes.add_patch(Rectangle(corner, width, _HEIGHT, facecolor=fill, edgecolor=edge, linewidth=0.8, linestyle=style))
     condition = branch.condition or "all rows"
     if len(condition) > 2 * _LINE - 10:  # the end holds the threshold, so the middle gives way
         condition = f"{condition[: _LINE - 1]} …{condition[12 - _LINE :]}"
@@ -78,6 +81,6 @@ def _box(axes: Axes, x: float, y: float, branch: Branch, hidden: int) -> None:
     elif branch.is_leaf:
         lines.append(plain(f"→ {branch.prediction[: _LINE - 3]}{'…' * (len(branch.prediction) > _LINE - 3)}", _LINE, 1))
     lines.append(f"{round(branch.rows, 1):,g} rows")
-    label = axes.text(x + _WIDTH / 2, y, "\n".join(lines), ha="center", va="center", fontsize=_FONT, linespacing=1.1)
+    label = axes.text(x + width / 2, y, "\n".join(lines), ha="center", va="center", fontsize=_FONT, linespacing=1.1)
     inches = label.get_window_extent().transformed(axes.figure.dpi_scale_trans.inverted())
-    label.set_fontsize(_FONT * min(1, 0.95 * _WIDTH / inches.width, 0.95 * _HEIGHT / inches.height))
+    label.set_fontsize(_FONT * min(1, 0.95 * width / inches.width, 0.95 * _HEIGHT / inches.height))

@@ -87,13 +87,14 @@ def _itself(record: Record, name: str) -> list[Block]:
         return [Table(f"{name}-coefficients", "Coefficients, from the first partition", table)]
     boosted = " (the first boosting trial)" if record.tuning.get("trials", 1) > 1 else ""
     if record.rules is not None:
-        some = f"The first {_MOST_RULES} of {len(record.rules)} rules" if len(record.rules) > _MOST_RULES else "Rules"
+        *rules, default = record.rules
+        some = f"The first {_MOST_RULES} of {len(rules)} rules" if len(rules) > _MOST_RULES else "Rules"
         caption = f"{some}, from the first partition{boosted}"
-        return [Listing(name, caption, record.rules[:_MOST_RULES], record.text or "")]
+        return [Listing(name, caption, [*rules[:_MOST_RULES], default], record.text or "")]
     outline = [Branch(**branch) for branch in record.outline or ()]
     return [
         Picture.of(f"{name}-tree", f"The tree, from the first partition{boosted}", tree_plot, outline),
-        Listing(name, "The whole model as text", (), record.text or ""),
+        Listing(name, "", (), record.text or ""),
     ]
 
 

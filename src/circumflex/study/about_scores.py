@@ -81,7 +81,7 @@ def _classical(findings: Findings) -> list[Block]:
         row = {"metric": metric, "between": between}
         for test in own.itertuples():
             degrees = ", ".join(number(df) for df in (test.df, test.df_residual) if pd.notna(df))
-            row[test.test] = f"{_STATISTICS[test.test]}({degrees}) = {test.statistic:.2f}" if degrees else ""
+            row[test.test] = f"{test.statistic:.2f}\n{_STATISTICS[test.test]}({degrees})" if degrees else ""
             row[f"p_{test.test}"] = test.p_value
         if "Friedman" not in row:
             row["Friedman"] = "not paired"

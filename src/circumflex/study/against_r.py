@@ -4,20 +4,31 @@ from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, effective_n_jobs
 
-from circumflex.r.cross_check import cross_check
+from circumflex.r.cross_check import CrossCheck, predicted_rows
+from circumflex.r.rerun import rerun
+from circumflex.r.session import r_session
 from circumflex.study.fitting import Task
+from circumflex.study.models import Entry
 
 
 def cross_checks(tasks: Sequence[Task], jobs: int) -> pd.DataFrame:
     """A row for each task. `agrees` is missing where the models could not be compared."""
-    # Threads are enough, since each check has an R process of its own.
-    rows = Parallel(jobs, require="sharedmem", batch_size=1)(delayed(_checked)(task) for task in tasks)
-    return pd.DataFrame(rows).astype({"agrees": "boolean"})
+    # R takes seconds to start, so each worker keeps one. Dealing by model spreads C5.0, the slowest, evenly.
+    by_model, workers = sorted(tasks, key=lambda task: task.entry.model), min(effective_n_jobs(jobs), len(tasks))
+    shares = Parallel(workers)(delayed(_checked)(by_model[first::workers]) for first in range(workers))
+    rows = {entry: row for share in shares for entry, row in share.items()}
+    return pd.DataFrame([task.entry._asdict() | rows[task.entry] for task in tasks]).astype({"agrees": "boolean"})
 
 
-def _checked(task: Task) -> dict[str, Any]:
-    """A checkpoint holds no model, so the fit is done again. R also predicts the test rows."""
-    check = cross_check(task.fit(), task.answers.iloc[task.held_out])
-    return task.entry._asdict() | {"agrees": check.agrees, "outcome": " ".join([check.verdict, *check.notes])}
+def _checked(tasks: Sequence[Task]) -> dict[Entry, dict[str, Any]]:
+    """A checkpoint holds no model, so each fit is done again. R also predicts the test rows."""
+    rows = {}
+    with r_session() as session:
+        for task in tasks:
+            fit = task.fit()
+            x = predicted_rows(fit, task.answers.iloc[task.held_out])
+            check = CrossCheck.of(fit, x, rerun(fit, x, session))
+            rows[task.entry] = {"agrees": check.agrees, "outcome": " ".join([check.verdict, *check.notes])}
+    return rows

@@ -62,12 +62,13 @@ class Task:
     training: Ints
     held_out: Ints
     settings: Settings
-    code: str
+    version: str
 
     @classmethod
     def of(cls, entry: Entry, partition: int, sample: Sample, answers: pd.DataFrame, settings: Settings) -> "Task":
         rows = sample.partitions.training(partition - 1), sample.partitions.held_out(partition - 1)
-        return cls(entry, partition, answers, sample.outcome(entry.family), sample.groups, *rows, settings, code_id())
+        outcome = sample.outcome(entry.family)
+        return cls(entry, partition, answers, outcome, sample.groups, *rows, settings, circumflex.__version__)
 
     @property
     def sampling(self) -> str:
@@ -77,7 +78,7 @@ class Task:
         """A digest of the inputs and the software, so that stale work is never found."""
         settings = self.settings
         described = [
-            [self.code, _library_versions(), self.entry, self.partition, self.sampling],
+            [self.version, _source_digest(), _library_versions(), self.entry, self.partition, self.sampling],
             [settings.seed, settings.folds, settings.repeats],
             [list(self.answers.columns), self.outcome.name, self.outcome.levels],
         ]
@@ -87,7 +88,7 @@ class Task:
         return digest.hexdigest()[:32]
 
     def run(self) -> tuple[tuple[Entry, int], Record]:
-        if self.code != code_id():
+        if self.version != circumflex.__version__:
             raise SetupError("A worker has another version of circumflex. Install the same one on every machine.")
         fit = self.fit()
         test = self.answers.iloc[self.held_out]
@@ -151,10 +152,6 @@ def baseline_scores(sample: Sample, family: Family) -> list[dict[str, float]]:
     return scores
 
 
-def code_id() -> str:
-    return f"{circumflex.__version__}+{_source_digest()}"
-
-
 @cache
 def _source_digest() -> str:
     """Two installs from a repository can differ under one version number."""
@@ -184,4 +181,5 @@ def _description(fit: Fit) -> dict[str, Any]:
         parts = {"rules": model.rule_sentences()}
     else:
         parts = {"outline": [vars(branch) for branch in model.outline()]}
-    return {"text": str(model), **parts}
+    trials = range(1, model.trials) if fit.method == "C5.0" else ()
+    return {"text": "\n\n".join([str(model), *(model.text(trial) for trial in trials)]), **parts}

@@ -19,7 +19,8 @@ from circumflex.inference.display import formatted
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _FORMULA = re.compile(r"['\s]*[=+\-@＝＋－＠]")
 _NEGATIVE_NUMBER = re.compile(r"-\d*\.?\d+([eE][-+]?\d+)?", re.ASCII)
-_FIGURES = re.compile(r"[\d\s.,<%|+\-–e]*|undefined")
+_FIGURES = re.compile(r"[\d .,<%+\-e]*|undefined|not paired")
+_MOST_LINES = 300
 _LONGEST_WORD = 24  # a longer one may break anywhere, so that its table fits the page
 _HEADINGS = {"p_holm": "Holm's p", "df_residual": "residual df"}
 
@@ -83,7 +84,7 @@ class Picture:
 
 @dataclass(frozen=True)
 class Listing:
-    """Sentences in the page, and the whole text that they come from in a file."""
+    """A model in words: any rules in the page, and its whole text in a file and, folded away, in the page."""
 
     kind: ClassVar[str] = "listing"
     name: str
@@ -94,6 +95,12 @@ class Listing:
     @property
     def path(self) -> str:
         return f"models/{self.name}.txt"
+
+    @property
+    def opening(self) -> str:
+        lines = self.text.split("\n")
+        rest = [f"… and {len(lines) - _MOST_LINES:,} more lines in {self.path}"] if len(lines) > _MOST_LINES else []
+        return "\n".join(lines[:_MOST_LINES] + rest)
 
     @property
     def content(self) -> bytes:
@@ -119,7 +126,7 @@ Block = str | Table | Picture | Listing | Pair | Section
 
 
 def _style(cells: pd.Series) -> str:
-    if all(map(_FIGURES.fullmatch, cells)):
+    if all(_FIGURES.fullmatch(cell.partition("\n")[0]) for cell in cells):
         return "number"
     return "long" if any(len(word) > _LONGEST_WORD for cell in cells for word in cell.split()) else "text"
 

@@ -37,8 +37,6 @@ class Fits:
         self._progress(len(self._records), len(self._tasks))
         with on_cores(left, jobs) if client is None else on_cluster(left, client) as self._finished:
             yield
-            self._wait_for(self.keys)
-            next(self._finished, None)  # lets joblib see that all is done
 
     def of(self, entry: Entry) -> list[Record]:
         """The entry's record on each partition."""
@@ -53,11 +51,6 @@ class Fits:
                 self._checkpoints.write(self.keys[name], record)
             self._records[name] = record
             self._progress(len(self._records), len(self._tasks))
-
-
-def in_running_order(entries: Sequence[Entry]) -> list[Entry]:
-    """C5.0 takes most of the time. With it last, the rest of the report is made while it runs."""
-    return sorted(entries, key=lambda entry: (entry.family is not RATINGS, entry.model == "C5.0"))
 
 
 def _compile_kernels(models: Collection[str]) -> None:

@@ -16,7 +16,7 @@ from circumflex.study.findings import Findings, StudyResult, scores_table
 from circumflex.study.fitting import Task
 from circumflex.study.folder import REPORT, Folder
 from circumflex.study.models import METHODS, Entry, Family
-from circumflex.study.run import Fits, Progress, in_running_order
+from circumflex.study.run import Fits, Progress
 from circumflex.study.spec import (
     checked_classes,
     checked_instruments,
@@ -176,9 +176,18 @@ class Study:
         answers = {name: sample.answers[items] for sample in self.samples for name, items in sample.items.items()}
         return [
             Task.of(entry, partition, self.sample_of(entry.instrument), answers[entry.instrument], self.settings)
-            for entry in in_running_order(self.entries)
+            for entry in self._in_running_order(self.entries)
             for partition in range(1, self.settings.partitions + 1)
         ]
+
+    def _in_running_order(self, entries: Sequence[Entry]) -> list[Entry]:
+        """C5.0 takes most of the time, so it comes last, and the rest of the report is made while it runs.
+
+        Its shortest fits end the study, so that no worker waits long for another.
+        """
+        items = {name: len(items) for sample in self.samples for name, items in sample.items.items()}
+        order = ("lm", "rpart_numeric", "rpart_class", "C5.0")
+        return sorted(entries, key=lambda entry: (order.index(entry.model), -items[entry.instrument]))
 
     def _new_report(self) -> "Report":
         from circumflex.study.report import Report  # slow to import, so it waits until the workers are busy
@@ -189,7 +198,7 @@ class Study:
         """Each step waits only for the fits that it needs."""
         entries = [entry for entry in self.entries if entry.family is family]
         if report:
-            for entry in in_running_order(entries):
+            for entry in self._in_running_order(entries):
                 report.add_model(entry, fits.of(entry))
         findings = Findings.of(family, {entry: fits.of(entry) for entry in entries}, self.samples)
         if report:

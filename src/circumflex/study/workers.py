@@ -1,60 +1,28 @@
 """Runs tasks on this machine's cores or on a Dask cluster, and yields each as it finishes."""
 
-import os
-import signal
-import threading
-import time
-import warnings
 from collections.abc import Iterator, Sequence
-from concurrent.futures import BrokenExecutor, CancelledError
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any
-
-from joblib import Parallel, delayed, effective_n_jobs
 
 from circumflex.errors import CircumflexError, InputError, SetupError, listed
 from circumflex.study.fitting import Record, Task
 from circumflex.study.models import Entry
+from circumflex.study.processes import RESUME, in_processes
 
 Finished = Iterator[tuple[tuple[Entry, int], Record]]
 
 _CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 30
-_RESUME = "Run the same command again: it does only the fits that are left."
 
 
 @contextmanager
 def on_cores(tasks: Sequence[Task], jobs: int) -> Iterator[Finished]:
-    """Processes, not threads: with questionnaires' small tables much of a fit is spent outside the kernels."""
-    parallel = Parallel(
-        min(effective_n_jobs(jobs), max(len(tasks), 1)),
-        return_as="generator_unordered",
-        batch_size=1,
-        pre_dispatch="all",  # the workers go on while this process is busy with the report
-        max_nbytes=None,
-        initializer=_follow_parent,
-        initargs=(os.getpid(),),
-    )
-    finished = parallel(delayed(task.run)() for task in tasks)
-    try:
-        yield finished
-    except BrokenExecutor as error:
-        raise CircumflexError(f"A worker was killed, perhaps for lack of memory. {_RESUME}") from error
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # that tasks were cancelled is no news after an error
-            finished.close()
-
-
-def _follow_parent(parent: int) -> None:
-    """Leaves Ctrl-C to the parent, and ends this worker if the parent is killed."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
+    """While C5.0 keeps the workers busy, lm stays here: each would take longer to import statsmodels than to fit."""
+    staying = ["lm"] if any(task.entry.model == "C5.0" for task in tasks) else []
+    with in_processes([task.run for task in tasks if task.entry.model not in staying], jobs) as finished:
+        yield chain((task.run() for task in tasks if task.entry.model in staying), finished)
 
 
 @contextmanager
@@ -94,4 +62,4 @@ def on_cluster(tasks: Sequence[Task], client: Any) -> Iterator[Finished]:
     try:
         yield (future.result() for future in as_completed(futures, loop=client.loop))
     except (KilledWorker, CancelledError) as error:
-        raise CircumflexError(f"The Dask cluster lost its scheduler, or too many workers. {_RESUME}") from error
+        raise CircumflexError(f"The Dask cluster lost its scheduler, or too many workers. {RESUME}") from error
