@@ -10,8 +10,18 @@ import circumflex as cx
 METHODS = ("lm", "rpart", "C5.0")
 NEW_ROWS = 25
 _KINDS = {
-    **{"normal": 3, "ties": 3, "likert": 5, "binary": 1, "counts": 1, "units": 1, "copy": 2, "constant": 1},
-    **{"factor": 2, "many levels": 1, "ordered": 1, "logical": 0.5},
+    "normal": 3,
+    "ties": 3,
+    "likert": 5,
+    "binary": 1,
+    "counts": 1,
+    "units": 1,
+    "copy": 2,
+    "constant": 1,
+    "factor": 2,
+    "many levels": 1,
+    "ordered": 1,
+    "logical": 0.5,
 }
 
 

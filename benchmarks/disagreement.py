@@ -2,7 +2,7 @@
 
     python benchmarks/disagreement.py --first 100000 --tables 2000 --cache FOLDER
 
-It needs R with caret and C50, and rpy2. With --cache, R's answers are kept by seed, and R starts only if one is missing.
+It needs rpy2, and R with caret and C50. With --cache, R's answers are kept by seed, and R starts only for a new one.
 """
 
 import argparse

@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 
 from circumflex.arrays import Ints
-from circumflex.methods.registry import find_method
-from circumflex.metrics.summaries import SCORERS, is_maximized
+from circumflex.metrics.summaries import is_maximized
+from circumflex.r.counterparts import (
+    gives_rows,
+    has_own_summary,
+    needs_dummies,
+)
 from circumflex.r.formula import formula_code
 from circumflex.r.names import Naming
 from circumflex.r.quoting import call, literal, string, vector
@@ -22,22 +26,6 @@ _CONTROL_SETTINGS = {
     "return_resamp": "returnResamp",
 }
 _RPART_CONTROLS = ("minsplit", "minbucket", "maxdepth", "cp")
-
-
-def has_own_summary(fit: Fit) -> bool:
-    return fit.control.summary_function not in SCORERS
-
-
-def in_caret(fit: Fit) -> bool:
-    """Whether caret has the method and can read the predictors."""
-    return fit.method != "estimator" and all(column.kind != "text" for column in fit.data.x.columns)
-
-
-def needs_dummies(fit: Fit) -> bool:
-    """Whether x holds factors that we turn into dummy columns and that R's function would not."""
-    has_factors = any(column.is_factor for column in fit.data.x.columns)
-    codes_them = find_method(fit.method).takes_factors or fit.method == "glm"
-    return fit.problem.design is None and has_factors and not codes_them
 
 
 def training_code(fit: Fit, naming: Naming, sampling: str | None) -> str:
@@ -67,11 +55,6 @@ def scheme_settings(fit: Fit) -> dict[str, str]:
         if control.index_out is not None:
             settings["indexOut"] = _row_lists(splits.names, map(splits.held_out, resamples))
     return settings
-
-
-def gives_rows(fit: Fit) -> bool:
-    """Whether R is handed the resamples, instead of drawing them."""
-    return fit.control.method != "none" and (fit.control.index is not None or fit.problem.groups is not None)
 
 
 def _changed(control: TrainControl, names: Iterable[str]) -> dict[str, str]:

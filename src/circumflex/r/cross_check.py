@@ -9,9 +9,12 @@ import pandas as pd
 from circumflex.arguments import named_arguments
 from circumflex.errors import InputError
 from circumflex.inference.display import Part, Printable, joined
-from circumflex.r.calls import in_caret
+from circumflex.r.counterparts import (
+    in_caret,
+    supplies_samples,
+)
 from circumflex.r.differences import deliberate_differences
-from circumflex.r.rerun import Answer, rerun, supplies_samples
+from circumflex.r.rerun import Answer, rerun
 from circumflex.r.session import r_session
 from circumflex.r.stages import compared_rows
 from circumflex.tables.encoded import Features

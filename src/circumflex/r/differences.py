@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from circumflex.r.calls import needs_dummies
+from circumflex.r.counterparts import (
+    needs_dummies,
+)
 from circumflex.training.fit import Fit
 
 _ALIASING = 1e-7  # R's lm drops a column when this share of its length is left

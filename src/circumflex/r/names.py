@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from circumflex.r.counterparts import (
+    needs_dummies,
+)
 from circumflex.tables.contrasts import suffixes
 from circumflex.tables.encoded import Column, Label
 from circumflex.tables.levels import collated, label_text
@@ -52,18 +55,19 @@ def readable_naming(fit: Fit) -> Naming:
     hazards |= {"outcome"} if is_c50 else set()
     columns = _typed_for_r(fit)
     names = _usable([column.name for column in columns], _is_name, hazards)
-    is_level = _is_plain if is_c50 or fit.problem.design is not None else bool
+    by_formula = fit.problem.design is not None or needs_dummies(fit)
+    is_level = _is_plain if is_c50 or by_formula else bool
     predictors = [
         Column(name, column.kind, _usable([label_text(level) for level in column.levels], is_level))
         for name, column in zip(names, columns, strict=True)
     ]
     # A factor's dummy columns are named by joining its name and its levels.
     dummies = [
-        _syntactic(column.name + suffix)
+        re.sub(r"\W", ".", column.name + suffix)
         for column in predictors
         for suffix in {"", *(suffixes(column, every_level=True) if column.kind != "numeric" else ())}
     ]
-    if len({*dummies, *hazards}) < len(dummies) + len(hazards):
+    if by_formula and len({*dummies, *hazards}) < len(dummies) + len(hazards):
         predictors = list(coded_naming(fit).predictors)
     (name,) = _usable([fit.data.y.name], _is_name, {column.name for column in predictors})
     return Naming(tuple(predictors), Column(name, outcome_column(fit).kind, _class_labels(fit)))

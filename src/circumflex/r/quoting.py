@@ -3,6 +3,7 @@
 import math
 import textwrap
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any
 
@@ -21,11 +22,12 @@ def string(text: str) -> str:
 
 
 def number(value: float) -> str:
-    """R's parser can misread the shortest form of a long number by one bit, but not 17 digits."""
-    if math.isnan(value):
-        return "NA"
-    short = f"{value:.15g}".replace("inf", "Inf")
-    return short if float(short) == value else f"{value:.17g}"
+    """R's parser rounds twice, and can misread a decimal that lies nearly midway between two doubles."""
+    if not math.isfinite(value):
+        return str(value).replace("inf", "Inf").replace("nan", "NA")
+    short = repr(value).removesuffix(".0")
+    is_safe = abs(Decimal(short) - Decimal(value)) <= Decimal(0.45 * math.ulp(value))
+    return short if is_safe else f"{value:.17g}"
 
 
 def literal(value: Any) -> str:

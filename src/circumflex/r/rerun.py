@@ -7,7 +7,12 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.methods.registry import find_method
-from circumflex.r.calls import in_caret, scheme_settings, training_code
+from circumflex.r.calls import scheme_settings, training_code
+from circumflex.r.counterparts import (
+    has_probabilities,
+    in_caret,
+    supplies_samples,
+)
 from circumflex.r.names import Naming, coded_naming
 from circumflex.r.quoting import call, literal, string, vector
 from circumflex.r.sampled import supplied_samples
@@ -41,15 +46,6 @@ def require_r(methods: Iterable[str]) -> None:
     """Raises `SetupError` if fits of these methods could not be checked, for use before they are trained."""
     with r_session() as session:
         session.require(sorted({"caret", "e1071", *filter(None, (find_method(name).r_package for name in methods))}))
-
-
-def supplies_samples(fit: Fit) -> bool:
-    """Whether R is handed each fit's sampled rows, since it cannot draw them as we do."""
-    return fit.control.sampling not in (None, "up", "down")
-
-
-def has_probabilities(fit: Fit) -> bool:
-    return bool(fit.levels) and fit.record.equals_r
 
 
 def _resamples_alone(fit: Fit, session: Session) -> Answer:

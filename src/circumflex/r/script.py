@@ -7,7 +7,12 @@ from pathlib import Path
 import circumflex
 from circumflex.atomic import replacing
 from circumflex.errors import InputError
-from circumflex.r.calls import has_own_summary, in_caret, needs_dummies, training_code
+from circumflex.r.calls import training_code
+from circumflex.r.counterparts import (
+    has_own_summary,
+    in_caret,
+    needs_dummies,
+)
 from circumflex.r.differences import deliberate_differences
 from circumflex.r.names import Naming, readable_naming
 from circumflex.r.quoting import comment, string

@@ -7,9 +7,14 @@ import numpy as np
 import pandas as pd
 
 from circumflex.arrays import Bools, Floats
-from circumflex.r.calls import gives_rows, has_own_summary, in_caret
+from circumflex.r.counterparts import (
+    gives_rows,
+    has_own_summary,
+    has_probabilities,
+    in_caret,
+)
 from circumflex.r.names import coded_naming
-from circumflex.r.rerun import Answer, has_probabilities
+from circumflex.r.rerun import Answer
 from circumflex.tables.encoded import Features
 from circumflex.training.fit import Fit
 
