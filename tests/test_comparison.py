@@ -6,7 +6,8 @@ from scipy import stats
 
 import circumflex as cx
 from circumflex.inference.comparison import compare_scores, compare_with_baselines
-from circumflex.inference.scores import Design, Scores
+from circumflex.inference.scores import Design, Scores, design_of
+from circumflex.tables.encoded import Outcome
 
 SHARED, OTHER = Design(3 / 7, "shared"), Design(1 / 2, "other")
 GOOD = np.array([1.0, 1.3, 0.9, 1.1, 1.2, 0.8])
@@ -35,6 +36,33 @@ def test_unpaired_tests_are_welchs_on_corrected_variances():
     inflated = (GOOD.std(ddof=1) * np.sqrt(1 + 6 * 3 / 7), CLOSE[:3].std(ddof=1) * np.sqrt(1 + 3 / 2))
     welch = stats.ttest_ind_from_stats(GOOD.mean(), inflated[0], 6, CLOSE[:3].mean(), inflated[1], 3, equal_var=False)
     assert (row["statistic"], row["p_value"]) == pytest.approx(tuple(welch))
+
+
+@pytest.mark.parametrize(
+    ("metric", "variance"),
+    [
+        ("Accuracy", 0.6 * 0.4 + 0.7 * 0.3),
+        ("macro F1", 0.6 * 0.4 + 0.7 * 0.3),
+        ("RMSE", (0.6**2 + 0.7**2) / 2),
+        ("MAE", (0.6**2 + 0.7**2) * (np.pi / 2 - 1)),
+        ("Rsquared", 4 * (0.6 * 0.4**2 + 0.7 * 0.3**2)),
+    ],
+)
+def test_steady_scores_from_different_people_still_have_sampling_error(metric, variance):
+    steady = np.array([-0.001, 0, 0.001])
+    scores = {name: Scores(mean + steady, Design(3 / 7, name, name, 50)) for name, mean in (("a", 0.7), ("b", 0.6))}
+    assert compare_scores(scores, metric, True).pairs.loc[0, "statistic"] == pytest.approx(0.1 / np.sqrt(variance / 50))
+    same_people = {name: Scores(model.values, model.design._replace(sample="a")) for name, model in scores.items()}
+    assert compare_scores(same_people, metric, True).pairs.loc[0, "p_value"] < 0.001
+
+
+@pytest.mark.parametrize(
+    "outcome", [Outcome(np.arange(400.0) % 3, ("a", "b", "c")), Outcome(stats.norm.ppf((np.arange(400) + 0.5) / 400))]
+)
+def test_copies_of_one_answer_are_worth_one_row(outcome):
+    copied, splits = outcome.take(np.arange(400).repeat(4)), [(np.arange(1), np.arange(1, 2))]
+    assert design_of(copied, splits).effective_rows == pytest.approx(1600, rel=0.03)
+    assert design_of(copied, splits, groups=np.arange(1600) // 4).effective_rows == pytest.approx(400, rel=0.03)
 
 
 def test_the_verdict_names_the_leader_its_lead_and_who_is_as_good():

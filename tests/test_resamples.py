@@ -85,6 +85,18 @@ def test_the_same_row_numbers_in_other_data_are_not_paired():
     assert not cx.resamples([first, other]).paired
 
 
+def test_guessing_the_commonest_class_is_no_better_for_other_people():
+    def guess(common):
+        y = ["a"] * common + ["b"] * (len(TABLE) - common)
+        return cx.train(
+            np.ones((len(y), 1)), y, "rpart", tr_control=cx.TrainControl("cv"), tune_grid={"cp": [0.5]}, seed=1
+        )
+
+    comparison = cx.resamples({"first": guess(79), "second": guess(89)}).compare()
+    assert comparison.tests.loc["ANOVA", "p_value"] < 0.001
+    assert "cannot be told" in comparison.verdict
+
+
 def test_resamples_are_matched_by_rows_not_by_name_or_position():
     first = fit()
     renamed = dict(zip(first.index, list(first.index.values())[::-1], strict=True))

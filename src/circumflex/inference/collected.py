@@ -66,7 +66,7 @@ def _resampled(fit: Fit, display_orders: dict[str, Ints]) -> Resampled:
     splits = fit.splits
     names = np.array(splits.names)
     by_rows = np.array(sorted(range(len(names)), key=lambda i: (rows_digest(splits.held_out(i)), splits.names[i])))
-    design = design_of(fit.data.y, ((splits.training(i), splits.held_out(i)) for i in by_rows))
+    design = design_of(fit.data.y, ((splits.training(i), splits.held_out(i)) for i in by_rows), fit.problem.groups)
     order = by_rows[display_orders.setdefault(design.fingerprint, np.argsort(names[by_rows]))]
     scores = pd.DataFrame(_chosen_scores(fit)[order], names[order], list(fit.tuning.metrics))
     counts = None if fit.class_counts is None else fit.class_counts[order]

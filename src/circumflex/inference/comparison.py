@@ -113,7 +113,7 @@ def compare_scores(scores: Mapping[str, Scores], metric: str, maximize: bool) ->
         raise InputError(f"A comparison needs at least two models, but got {len(scores)}. Add another.")
     _check_finite(scores, metric)
     names = list(combinations(scores, 2))
-    tests = corrected_tests([(scores[a], scores[b]) for a, b in names])
+    tests = corrected_tests([(scores[a], scores[b]) for a, b in names], metric)
     pairs = pd.DataFrame({"a": [a for a, _ in names], "b": [b for _, b in names]} | tests)
     return Comparison(metric, maximize, dict(scores), pairs)
 
@@ -125,7 +125,7 @@ def compare_with_baselines(
     _check_finite(scores, metric)
     pairs = [(model, baselines[name]) for name, model in scores.items()]
     means = {"model": list(scores), "mean": [a.mean for a, _ in pairs], "baseline": [b.mean for _, b in pairs]}
-    table = pd.DataFrame(means | corrected_tests(pairs))
+    table = pd.DataFrame(means | corrected_tests(pairs, metric))
     is_ahead = table["difference"] > 0 if maximize else table["difference"] < 0
     return BaselineComparison(metric, maximize, table.assign(beats_baseline=is_ahead & (table["p_value"] < ALPHA)))
 

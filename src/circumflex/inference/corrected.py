@@ -8,6 +8,7 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.inference.result import ALPHA, holm, is_constant, is_negligible
+from circumflex.inference.sampling_error import least_variance
 from circumflex.inference.scores import Scores, variance_of_mean
 
 
@@ -23,9 +24,9 @@ class Difference(NamedTuple):
 _SAME = Difference(0.0, 0.0, note="the scores are the same")
 
 
-def corrected_tests(pairs: Sequence[tuple[Scores, Scores]]) -> dict[str, Any]:
+def corrected_tests(pairs: Sequence[tuple[Scores, Scores]], metric: str) -> dict[str, Any]:
     """Table columns for a family of differences. A pair is tested as paired only if it is paired."""
-    differences = [_difference(a, b) for a, b in pairs]
+    differences = [_difference(a, b, metric) for a, b in pairs]
     return t_tests(differences, holm) | {
         "paired": [a.is_paired_with(b) for a, b in pairs],
         "dropped": [_dropped(a, b) for a, b in pairs],
@@ -69,7 +70,7 @@ def paired_difference(a: Floats, b: Floats, ratio: float) -> Difference:
     return Difference(estimate, sqrt(variance_of_mean(differences, ratio)), len(differences) - 1)
 
 
-def _unpaired_difference(a: Scores, b: Scores) -> Difference:
+def _unpaired_difference(a: Scores, b: Scores, metric: str) -> Difference:
     estimate = a.mean - b.mean
     sizes = [len(a.known), len(b.known)]
     if min(sizes) < 2:
@@ -79,14 +80,17 @@ def _unpaired_difference(a: Scores, b: Scores) -> Difference:
     if is_constant(a.known) and is_constant(b.known):
         return Difference(estimate, note="undefined: neither model's scores vary")
     variances = np.square([a.corrected_se, b.corrected_se])
+    if a.design.sample != b.design.sample:
+        least = [least_variance(metric, model.mean, model.design.effective_rows) for model in (a, b)]
+        variances = np.maximum(variances, least)
     welch_df = 1 / np.sum((variances / variances.sum()) ** 2 / np.subtract(sizes, 1))
     return Difference(estimate, sqrt(variances.sum()), float(welch_df))
 
 
-def _difference(a: Scores, b: Scores) -> Difference:
+def _difference(a: Scores, b: Scores, metric: str) -> Difference:
     if a.is_paired_with(b):
         return paired_difference(a.values, b.values, max(a.design.ratio, b.design.ratio))
-    return _unpaired_difference(a, b)
+    return _unpaired_difference(a, b, metric)
 
 
 def _dropped(a: Scores, b: Scores) -> int:

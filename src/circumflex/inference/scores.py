@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
-from math import nan, sqrt
+from math import inf, nan, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 
 from circumflex.arrays import Floats, Ints
 from circumflex.inference.result import present
+from circumflex.inference.sampling_error import effective_rows
 from circumflex.tables.encoded import Outcome
 
 
@@ -19,17 +20,20 @@ class Design(NamedTuple):
 
     ratio: float  # mean held-out rows over mean distinct training rows, before any class sampling
     fingerprint: str  # equal exactly when the outcome values and every resample's held-out rows are
+    sample: str = ""  # equal exactly when the outcome values are
+    effective_rows: float = inf  # the independent rows that the sample is worth
 
 
-def design_of(outcome: Outcome, splits: Iterable[tuple[Ints, Ints]]) -> Design:
-    """Describes resamples, each given as its training rows and its held-out rows."""
+def design_of(outcome: Outcome, splits: Iterable[tuple[Ints, Ints]], groups: Ints | None = None) -> Design:
+    """Describes resamples, each given as its training rows and its held-out rows. `groups` are respondents."""
     digest = hashlib.sha256(_outcome_bytes(outcome))
+    sample = digest.hexdigest()
     trained = held = 0
     for training, held_out in splits:
         trained += int(np.count_nonzero(np.bincount(training)))
         held += len(held_out)
         digest.update(rows_digest(held_out))
-    return Design(held / trained, digest.hexdigest())
+    return Design(held / trained, digest.hexdigest(), sample, effective_rows(outcome, groups))
 
 
 def rows_digest(rows: Ints) -> bytes:
