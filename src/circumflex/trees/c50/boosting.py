@@ -1,14 +1,25 @@
 """Runs the trials: each builds a tree or a rule set, and gives more weight to the rows that it gets wrong."""
 
-
 from circumflex.kernels import inner_kernel
 from circumflex.trees.c50.classifying import classify_training_rows
 from circumflex.trees.c50.finishing import count_leaves, plant, tidy
 from circumflex.trees.c50.global_pruning import count_errors, prune_globally
 from circumflex.trees.c50.growing import grow
-from circumflex.trees.c50.layout import NONE, Ensemble, Notes, Record, Records, RuleSpace, Search, Table, Tree, Walk
+from circumflex.trees.c50.layout import (
+    NONE,
+    Ensemble,
+    Notes,
+    Record,
+    Records,
+    RuleSpace,
+    Table,
+    Tree,
+    Walk,
+    Workspace,
+)
 from circumflex.trees.c50.numerics import bare_kernel, heaviest, single
 from circumflex.trees.c50.pruning import prune
+from circumflex.trees.c50.references import by_reference
 from circumflex.trees.c50.rule_candidates import collect_candidates
 from circumflex.trees.c50.rule_choice import choose_rules
 from circumflex.trees.c50.rule_costs import set_prices
@@ -37,7 +48,8 @@ def _start_tree(tree: Tree, walk: Walk, plan: Record) -> None:
 
 
 @inner_kernel
-def _note_tested(tree: Tree, ensemble: Ensemble) -> None:
+def _end_growing(tree: Tree, walk: Walk, ensemble: Ensemble) -> None:
+    _seat_rows(walk, ensemble.plan, 0.0)
     for at in range(tree.used.items):
         if tree.nodes[at].branches:
             ensemble.grown_on[tree.nodes[at].column] = True
@@ -58,6 +70,28 @@ def _finish_tree(table: Table, tree: Tree, walk: Walk, notes: Notes, plan: Recor
     if plan.built == 0:
         plan.leaf_ratio = single(1.1 * count_leaves(tree, notes, count) / plan.n_rows)
     return count
+
+
+@inner_kernel
+def _keep_tree(work: Workspace, count: int) -> bool:
+    """Stores the tree, and lets it classify the rows for the next trial. Says whether it is a mere leaf."""
+    plan = work.ensemble.plan
+    plant(work.table, work.tree, count, work.forest)
+    work.ensemble.ends[plan.built + 1] = work.forest.used.items
+    if plan.built + 1 < plan.trials:
+        classify_training_rows(work.tree, work.table.values, work.walk, work.notes.pending, work.notes.tested)
+    return count == 1
+
+
+@inner_kernel
+def _keep_rules(work: Workspace, space: RuleSpace) -> bool:
+    """Stores the chosen rules, and lets them classify the rows. Says whether there are none."""
+    ensemble, trial = work.ensemble, work.ensemble.plan.built
+    ensemble.defaults[trial] = default_class(space, work.walk.rows, work.walk.tally)
+    judge_training_rows(space, work.walk.rows, ensemble.defaults[trial])
+    keep_rule_set(work.table, space)
+    ensemble.ends[trial + 1] = space.finished.used.items
+    return ensemble.ends[trial + 1] == ensemble.ends[trial]
 
 
 @inner_kernel
@@ -103,46 +137,30 @@ def _reweigh(ensemble: Ensemble, rows: Records, is_trivial: bool) -> None:
 
 
 @bare_kernel
-def run_trials(
-    table: Table,
-    tree: Tree,
-    walk: Walk,
-    search: Search,
-    notes: Notes,
-    ensemble: Ensemble,
-    forest: Tree,
-    space: RuleSpace | None,
-    until: int,
-) -> None:
-    """Builds trials until there are `until`, or boosting stops. They go to the forest, or to `space` as rules."""
+def run_trials(arrays: Workspace, rule_space: RuleSpace | None, until: int) -> None:
+    """Builds trials until there are `until`, or boosting stops. They go to the forest, or to `rule_space` as rules."""
+    work = by_reference(arrays)
+    table, tree, walk, notes, ensemble = work.table, work.tree, work.walk, work.notes, work.ensemble
     plan = ensemble.plan
     while plan.built < until and not plan.stopped:
         _start_tree(tree, walk, plan)
         at, is_whole = 0, True
         while at != NONE:
-            grow(table, tree, walk, search, plan, at)
+            grow(table, tree, walk, work.search, plan, at)
             if is_whole:
-                _note_tested(tree, ensemble)
-                _seat_rows(walk, plan, 0.0)
+                _end_growing(tree, walk, ensemble)
             at, is_whole = prune(table, tree, walk, notes.pooled, at), False
-        count = _finish_tree(table, tree, walk, notes, plan)
+        count, trial = _finish_tree(table, tree, walk, notes, plan), plan.built
 
-        trial, is_last = plan.built, plan.built + 1 == plan.trials
-        if space is None:
-            plant(table, tree, count, forest)
-            ensemble.ends[trial + 1], is_trivial = forest.used.items, count == 1
-            if not is_last:
-                classify_training_rows(tree, table.values, walk, notes.pending, notes.tested)
+        if rule_space is None:
+            is_trivial = _keep_tree(work, count)
         else:
+            space = by_reference(rule_space)
             if trial == 0:
-                set_prices(table, tree, walk.rows, notes, count, space.drafting, len(search.offered), plan.n_rows)
+                set_prices(table, tree, walk.rows, notes, count, space.drafting, len(work.search.offered), plan.n_rows)
             collect_candidates(table, tree, walk, notes, count, space, plan.n_rows)
             choose_rules(space, walk.rows, walk.visits[0].error)
-            ensemble.defaults[trial] = default_class(space, walk.rows, walk.tally)
-            judge_training_rows(space, walk.rows, ensemble.defaults[trial])
-            keep_rule_set(table, space)
-            ensemble.ends[trial + 1] = space.finished.used.items
-            is_trivial = ensemble.ends[trial + 1] == ensemble.ends[trial]
+            is_trivial = _keep_rules(work, space)
         plan.built += 1
-        if not is_last:
+        if plan.built < plan.trials:
             _reweigh(ensemble, walk.rows, is_trivial)

@@ -13,7 +13,7 @@ from circumflex.trees.c50.layout import (
     Singles,
     Walk,
 )
-from circumflex.trees.c50.numerics import clear, information, lg, single, x_lg_x
+from circumflex.trees.c50.numerics import clear, information, lg, signed, single, x_lg_x
 
 _KNOWN, _BELOW, _ABOVE = range(3)  # rows of Grouping.sums
 _LARGE = MIN_CASES - EPSILON
@@ -249,8 +249,8 @@ def offer_levels(
     grouping: Grouping, walk: Walk, visit: Record, values: Singles, at: int, column: Record, base: float, offer: Record
 ) -> None:
     """Offers the best test on the factor in column `at`."""
-    weights = _tally_levels(grouping, walk, visit, values, np.int64(column.levels), base)
+    weights = _tally_levels(grouping, walk, visit, values, signed(column.levels), base)
     if column.kind == UNORDERED:
-        _offer_groups(grouping, at, np.int64(column.levels), weights, offer)
+        _offer_groups(grouping, at, signed(column.levels), weights, offer)
     else:
-        _offer_cut(grouping, at, np.int64(column.levels), weights, offer)
+        _offer_cut(grouping, at, signed(column.levels), weights, offer)

@@ -9,8 +9,7 @@ from circumflex.tables.encoded import Dataset
 from circumflex.trees.c50.classifying import LEAST_TRAINING_FRACTION
 from circumflex.trees.c50.forest import C50Trees
 from circumflex.trees.c50.rule_book import C50Rules
-from circumflex.trees.c50.table import prepared
-from circumflex.trees.c50.trials import Run, Sample, boosted
+from circumflex.trees.c50.trials import Booster, Run
 from circumflex.trees.c50.winnowing import winnowed
 
 MOST_TRIALS = 100  # as in R
@@ -22,14 +21,11 @@ class Fitted(NamedTuple):
 
 
 def fit_c50(data: Dataset, trials: int, rules: bool, winnow: bool, with_usage: bool = True) -> Fitted:
-    labels = data.y.codes
-    table, row_of, firsts = prepared(data.x.values, data.x.columns, labels)
-    sample = Sample(table, row_of, labels[firsts], len(data.y.levels))
-    copies = np.bincount(row_of)
-    offered = winnowed(sample, copies) if winnow else np.arange(len(table.columns))
-    run = boosted(sample, copies, offered, trials, rules)
+    booster = Booster(data)
+    offered = winnowed(booster) if winnow else np.arange(len(data.x.columns))
+    run = booster.run(booster.copies, offered, trials, rules)
     committee = _kept(data, run)
-    return Fitted(committee.as_printed(), _usage(committee, sample, run) if with_usage else np.empty(0))
+    return Fitted(committee.as_printed(), _usage(committee, booster, run) if with_usage else np.empty(0))
 
 
 def _kept(data: Dataset, run: Run) -> C50Trees | C50Rules:
@@ -42,13 +38,13 @@ def _kept(data: Dataset, run: Run) -> C50Trees | C50Rules:
     return C50Rules.of(data.x.columns, data.y.levels, ends, run.ensemble.defaults[:kept], run.rules)
 
 
-def _usage(committee: C50Trees | C50Rules, sample: Sample, run: Run) -> Floats:
-    values = np.ascontiguousarray(sample.table.values[:, : len(run.rows)])
+def _usage(committee: C50Trees | C50Rules, booster: Booster, run: Run) -> Floats:
+    values = np.ascontiguousarray(booster.table.values[:, : len(run.rows)])
     if isinstance(committee, C50Trees):
         used = committee.verdicts(values, committee.trials, LEAST_TRAINING_FRACTION).used
     else:
         used = committee.verdicts(values, committee.trials).used
-    counted = sample.row_of.copy()
+    counted = booster.row_of.copy()
     if run.ensemble.plan["stopped"]:
         # After an early stop, R counts a stand-in for each row that boosting dropped.
         for stand_in, dropped in enumerate(np.flatnonzero(run.rows["weight"][counted] == 0)):

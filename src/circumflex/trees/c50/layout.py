@@ -88,6 +88,7 @@ VISIT = _record(
     gaps="i8",
     gap_weight="f8",
     known_weight="f8",
+    later_amount="f8",  # the known weight, or count, of the branches still to come
     counts_rows="?",  # C5.0 counts rows in place of adding weights until the first gap
     may_regrow="?",
     error="f8",
@@ -136,6 +137,7 @@ class Scan(NamedTuple):
     above: Floats
     terms: Singles
     impurities: Floats
+    shortlist: Ints  # the gaps that could be the best
 
 
 BLOCK = _record(weight="f8", information="f8")
@@ -186,6 +188,18 @@ class Ensemble(NamedTuple):
     grown_on: Bools  # the columns that the first tree tested before pruning
 
 
+class Workspace(NamedTuple):
+    """All that boosting trees needs."""
+
+    table: Table
+    tree: Tree
+    walk: Walk
+    search: Search
+    notes: Notes
+    ensemble: Ensemble
+    forest: Tree
+
+
 CONDITION = _record(
     column="i4",
     threshold="f4",
@@ -213,7 +227,9 @@ class Drafting(NamedTuple):
 
     path: Records
     kept: Positions  # steps of the path
-    fails: Words  # [word, step]: the rows that fail each condition
+    fails: Words  # [step, word]: the rows that fail each condition
+    once: Words  # those that fail a kept condition
+    twice: Words
     counted: Words
     prices: Records
     log_factorials: Floats

@@ -14,6 +14,7 @@ from circumflex.trees.c50.numerics import (
     ROUGH_ERROR,
     information,
     lg,
+    lg_from_below,
     lowest_bit,
     rough_x_lg_x,
     single,
@@ -42,17 +43,17 @@ def load_cases(scan: Scan, walk: Walk, visit: Record) -> tuple[int, float]:
 
 @inner_kernel
 def _fill_histogram(scan: Scan, ranks: Positions, n_cases: int, gap_rank: int) -> None:
-    seen = NO_BITS
+    cases, histogram, occupied, seen = scan.cases, scan.histogram, scan.occupied, NO_BITS
     for place in range(n_cases):
-        case = scan.cases[place]
+        case = cases[place]
         rank = ranks[case.row]
-        scan.histogram[rank, case.slot] += case.weight
+        histogram[rank, case.slot] += case.weight
         if gap_rank < 64:
             seen |= ONE << unsigned(rank & 63)
         else:
-            scan.occupied[rank >> 6] |= ONE << unsigned(rank & 63)
-    scan.occupied[0] |= seen
-    scan.occupied[gap_rank >> 6] &= ~(ONE << unsigned(gap_rank & 63))
+            occupied[rank >> 6] |= ONE << unsigned(rank & 63)
+    occupied[0] |= seen
+    occupied[gap_rank >> 6] &= ~(ONE << unsigned(gap_rank & 63))
 
 
 @inner_kernel
@@ -69,23 +70,25 @@ def _take_gaps(scan: Scan, gap_rank: int, n_slots: int) -> float:
 @inner_kernel
 def _accumulate(scan: Scan, gap_rank: int, n_slots: int, known: float, least: float) -> tuple[int, int, int]:
     """Empties the histogram into running sums. Gives the number of values, and the range of admissible gaps."""
-    count = first = stop = at = 0
+    histogram, occupied, below, above = scan.histogram, scan.occupied, scan.below, scan.above
+    known_sums, running_sums = scan.sums[_KNOWN], scan.sums[_RUNNING]
+    count, first, stop, at = 0, 0, 0, unsigned(0)
     for word in range((gap_rank >> 6) + 1):
-        bits = scan.occupied[word]
-        scan.occupied[word] = NO_BITS
+        bits = occupied[word]
         while bits:
             rank = unsigned(64 * word + lowest_bit(bits))
-            bits &= bits - ONE
+            occupied[word] = bits = bits & (bits - ONE)
             total = 0.0
             for slot in range(n_slots):
-                running = scan.sums[_RUNNING, slot] + scan.histogram[rank, slot]
-                scan.histogram[rank, slot] = 0.0
-                scan.sums[_RUNNING, slot] = scan.below[unsigned(at + slot)] = running
-                scan.above[unsigned(at + slot)] = scan.sums[_KNOWN, slot] - running
+                running = running_sums[slot] + histogram[rank, slot]
+                histogram[rank, slot] = 0.0
+                running_sums[slot] = below[at] = running
+                above[at] = known_sums[slot] - running
                 total += running
-            scan.below[unsigned(at + n_slots)], scan.above[unsigned(at + n_slots)] = total, known - total
+                at += ONE
+            below[at], above[at] = total, known - total
+            at += ONE
             scan.ranks[unsigned(count)] = rank
-            at += n_slots + 1
             count += 1
             first += total < least - 1e-5
             stop += known - total >= least
@@ -95,20 +98,30 @@ def _accumulate(scan: Scan, gap_rank: int, n_slots: int, known: float, least: fl
 @inner_kernel
 def _screen(scan: Scan, n_slots: int, first: int, stop: int) -> float:
     """Estimates the impurity that each admissible gap leaves, and gives the least."""
+    below, above, terms, impurities = scan.below, scan.above, scan.terms, scan.impurities
     start = first * (n_slots + 1)
     for i in range(((stop - first) * (n_slots + 1) + LANES - 1) // LANES * LANES):
         at = unsigned(start + i)
-        scan.terms[i] = rough_x_lg_x(np.float32(scan.below[at])) + rough_x_lg_x(np.float32(scan.above[at]))
+        terms[i] = rough_x_lg_x(np.float32(below[at])) + rough_x_lg_x(np.float32(above[at]))
     least, at = np.inf, unsigned(0)
     for gap in range(first, stop):
-        parts = 0.0
+        parts = np.float32(0)
         for _ in range(n_slots):
-            parts += scan.terms[at]
+            parts += terms[at]
             at += ONE
-        scan.impurities[unsigned(gap)] = impurity = scan.terms[at] - parts
+        impurities[unsigned(gap)] = impurity = np.float64(terms[at] - parts)
         at += ONE
         least = impurity if impurity < least else least
     return least
+
+
+@inner_kernel
+def _shortlist(scan: Scan, first: int, stop: int, most: float) -> int:
+    impurities, shortlist, count = scan.impurities, scan.shortlist, 0
+    for gap in range(first, stop):
+        shortlist[unsigned(count)] = gap
+        count += impurities[unsigned(gap)] <= most
+    return count
 
 
 @inner_kernel
@@ -120,9 +133,15 @@ def _choices(scan: Scan, distinct: Singles, gap: int, count: int, tries: int) ->
 
 
 @inner_kernel
-def _exact_impurity(scan: Scan, n_slots: int, gap: int) -> float:
-    at = gap * (n_slots + 1)
-    return information(scan.below[at : at + n_slots]) + information(scan.above[at : at + n_slots])
+def _purest(scan: Scan, n_slots: int, n_close: int) -> tuple[int, float]:
+    """The best gap on the shortlist, and exactly the impurity that it leaves."""
+    best, least = NONE, np.inf
+    for place in range(n_close):
+        at = scan.shortlist[place] * (n_slots + 1)
+        impurity = information(scan.below[at : at + n_slots]) + information(scan.above[at : at + n_slots])
+        if impurity < least:
+            best, least = scan.shortlist[place], impurity
+    return best, least
 
 
 @inner_kernel
@@ -138,6 +157,19 @@ def lowered_threshold(distinct: Singles, lower_rank: int, upper_rank: int) -> np
         else:
             upper_rank = rank
     return distinct[lower_rank]
+
+
+@inner_kernel
+def _may_gain(scan: Scan, distinct: Singles, n_close: int, count: int, tries: int, most_bits: float) -> bool:
+    for place in range(n_close):
+        if lg_from_below(_choices(scan, distinct, scan.shortlist[place], count, tries)) <= most_bits:
+            return True
+    return False
+
+
+@inner_kernel
+def _split_information(missing: float, lower: float, upper: float, total: float) -> float:
+    return single(-(missing * lg(missing / total) + lower * lg(lower / total) + upper * lg(upper / total)) / total)
 
 
 @inner_kernel
@@ -162,26 +194,16 @@ def offer_threshold(
     if missing != 0:
         base = information(scan.sums[_KNOWN, :n_slots]) / known
 
-    slack = known * (2 * ROUGH_ERROR + 1e-6 * n_slots)
+    slack = known * (2 * ROUGH_ERROR + 2e-6 * n_slots)
     least = _screen(scan, n_slots, first, stop)
-    most_gain = base * known - least + slack - EPSILON * total
-    may_gain = False
-    for gap in range(first, stop):
-        if scan.impurities[unsigned(gap)] <= least + 2 * slack:
-            choices = np.float32(_choices(scan, distinct, gap, count, stop - first))
-            may_gain |= rough_x_lg_x(choices) <= most_gain * choices
-    if not may_gain:
+    n_close = _shortlist(scan, first, stop, least + 2 * slack)
+    if not _may_gain(scan, distinct, n_close, count, stop - first, base * known - least + slack - EPSILON * total):
         return
 
-    best, best_impurity = NONE, np.inf
-    for gap in range(first, stop):
-        if scan.impurities[unsigned(gap)] <= least + 2 * slack:
-            impurity = _exact_impurity(scan, n_slots, gap)
-            if impurity < best_impurity:
-                best, best_impurity = gap, impurity
-    gain = (1 - (1 - known / total)) * (base - best_impurity / known)
+    best, impurity = _purest(scan, n_slots, n_close)
+    missing_share = 1 - known / total
+    gain = (1 - missing_share) * (base - impurity / known)
     offer.gain = single(gain - lg(_choices(scan, distinct, best, count, stop - first)) / total)
     lower = scan.below[best * (n_slots + 1) + n_slots]
-    parts = missing * lg(missing / total) + lower * lg(lower / total) + (known - lower) * lg((known - lower) / total)
-    offer.split_information = single(-parts / total)
+    offer.split_information = _split_information(missing, lower, known - lower, total)
     offer.lower_rank, offer.upper_rank = scan.ranks[best], scan.ranks[best + 1]

@@ -11,7 +11,7 @@ from circumflex.arrays import Floats
 from circumflex.kernels import Function, _compiled, inner_kernel
 
 LN_2 = 0.69314718055994530942
-ROUGH_ERROR = 2e-5  # bounds the error of rough_x_lg_x, per unit of x
+ROUGH_ERROR = 2.5e-5  # bounds the error of rough_x_lg_x, per unit of x
 
 
 def bare_kernel(function: Function) -> Function:
@@ -45,6 +45,9 @@ NO_BITS = np.uint64(0)
 unsigned = np.uint64
 """Marks an index in a hot loop. numba tests a signed index for wrapping at every use."""
 
+signed: Any = np.int64
+"""Widens an index, so that the kernel which takes it compiles for one type only."""
+
 
 @inner_kernel
 def lg(x: float) -> float:
@@ -68,15 +71,21 @@ def information(weights: Floats) -> float:
 
 
 @inner_kernel
-def rough_x_lg_x(x: np.float32) -> np.float32:
+def rough_x_lg_x(x: Any) -> Any:
     """x lg x from a polynomial, without branches, so that a loop over it runs on vectors."""
     bits = np.float32(x).view(np.int32)
     exponent = np.int32(bits - 0x3F3504F3) >> 23  # the bits of sqrt(1/2)
     m = np.int32(bits - (exponent << 23)).view(np.float32) - np.float32(1)
-    series = np.float32(0.32208916) + m * np.float32(-0.20530098)
-    series = np.float32(0.47932403) + m * (np.float32(-0.36770443) + m * series)
-    series = np.float32(1.4427158) + m * (np.float32(-0.7211225) + m * series)
-    return x * (np.float32(np.int32(exponent)) + m * series)
+    square = m * m
+    low = np.float32(1.4425216) * m - np.float32(0.72040078) * square + np.float32(np.int32(exponent))
+    high = np.float32(0.48822706) - np.float32(0.39246853) * m + np.float32(0.24239489) * square
+    return x * low + (x * m * square) * high
+
+
+@inner_kernel
+def lg_from_below(x: float) -> Any:
+    """At most lg x, and within 0.09 of it: the bits of a single, read as a whole number."""
+    return np.float32(x).view(np.int32) / 2**23 - 127
 
 
 @inner_kernel

@@ -8,7 +8,8 @@ from circumflex.arrays import Floats, Ints
 from circumflex.kernels import inner_kernel
 from circumflex.trees.c50.classifying import score_row
 from circumflex.trees.c50.layout import NONE, Positions, Record, Records, Rules, Singles, Tree, Verdicts
-from circumflex.trees.c50.numerics import bare_kernel, clear, heaviest, single, unsigned
+from circumflex.trees.c50.numerics import bare_kernel, clear, heaviest, signed, single, unsigned
+from circumflex.trees.c50.references import by_reference
 from circumflex.trees.c50.rule_sets import UNCOVERED_CONFIDENCE, is_more_specific
 
 LEAST_FRACTION = 1e-6
@@ -31,12 +32,13 @@ def judge_by_trees(
     forest: Tree, roots: Ints, values: Singles, least: float, pending: Records, scores: Floats, verdicts: Verdicts
 ) -> None:
     """A verdict's confidence is the class's share in the leaves, drawn a little towards its share in the root."""
+    trees = by_reference(forest)
     for trial in range(len(verdicts.labels)):
         root = roots[trial]
         priors, total = forest.class_weights[root], forest.nodes[root].weight
         for row in range(verdicts.labels.shape[1]):
-            reached = score_row(forest, root, values, row, least, pending, scores, verdicts.used[row])
-            label = heaviest(scores, np.int64(forest.nodes[root].label))
+            reached = score_row(trees, root, values, row, least, pending, scores, verdicts.used[row])
+            label = heaviest(scores, signed(forest.nodes[root].label))
             verdicts.labels[trial, row] = label
             verdicts.confidences[trial, row] = (reached * scores[label] + single(priors[label] / total)) / (reached + 1)
             for k in range(len(scores) if trial == 0 else 0):

@@ -130,7 +130,7 @@ def prune(table: Table, tree: Tree, walk: Walk, pooled: Floats, at: int) -> int:
             if estimate <= as_child + 0.1 and estimate <= as_tree + 0.1:
                 node.branches = 0
             elif as_child <= as_tree + 0.1:
-                regrows = visit.may_regrow and tree.nodes[child].weight < 0.95 * node.weight
+                regrows = visit.may_regrow and single(tree.nodes[child].weight / node.weight) < 0.95
                 _raise(node, tree.nodes[child])
                 visit.may_regrow, is_new = False, True
                 if regrows:

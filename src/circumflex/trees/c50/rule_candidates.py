@@ -1,6 +1,5 @@
 """Collects the distinct rules that a tree's nodes propose, with the rows that they cover."""
 
-
 import numpy as np
 
 from circumflex.kernels import inner_kernel
@@ -19,13 +18,7 @@ from circumflex.trees.c50.layout import (
 )
 from circumflex.trees.c50.numerics import ONE, clear, lg, lowest_bit, single, unsigned
 from circumflex.trees.c50.rule_costs import condition_cost
-from circumflex.trees.c50.rule_paths import covered_in, follow_path, simplify
-
-
-@inner_kernel
-def vote_of(cover: float, correct: float) -> int:
-    """The rule's confidence, in thousandths."""
-    return int(1000 * (correct + 1) / (cover + 2) + 0.5)
+from circumflex.trees.c50.rule_paths import follow_path, simplify
 
 
 @inner_kernel
@@ -74,13 +67,13 @@ def _is_repeat(table: Table, candidates: Rules, rule: Record) -> bool:
 
 
 @inner_kernel
-def _note_rows(drafting: Drafting, count: int, choice: Choice, at: int) -> None:
+def _note_rows(drafting: Drafting, choice: Choice, at: int) -> None:
     move = choice.moves[at]
     move.first_row = stop = choice.moves[at - 1].stop_row if at else 0
     for word in range(len(drafting.counted)):
         if stop + 64 > len(choice.covered):
             raise OutOfRoomError
-        bits = covered_in(drafting, count, word)
+        bits = ~drafting.once[word]
         while bits:
             choice.covered[unsigned(stop)] = 64 * word + lowest_bit(bits)
             bits &= bits - ONE
@@ -135,10 +128,10 @@ def collect_candidates(
         prior = single(drafting.class_weights[label] / n_rows)
         if kept == 0 or weight <= 0.99 or (weight - errors + 1) / ((weight + 2) * prior) < 0.95:
             continue
-        rule, levels_before = candidates.rules[used.items], used.levels
-        rule.label, rule.first, rule.conditions = label, used.parts, 0
-        rule.cover, rule.correct = single(weight), single(weight - errors)
-        rule.vote = vote_of(rule.cover, rule.correct)
+        rule = candidates.rules[used.items]
+        rule.label, rule.cover, rule.correct = label, single(weight), single(weight - errors)
+        rule.vote = int(1000 * (rule.correct + 1) / (rule.cover + 2) + 0.5)
+        rule.first, rule.conditions, levels_before = used.parts, 0, used.levels
         for step in range(kept):
             child = drafting.path[drafting.kept[step]].node
             test = tree.nodes[walk.visits[child].parent]
@@ -146,7 +139,7 @@ def collect_candidates(
         if _is_repeat(table, candidates, rule):
             used.levels = levels_before
         else:
-            _note_rows(drafting, kept, space.choice, used.items)
+            _note_rows(drafting, space.choice, used.items)
             used.items, used.parts = used.items + 1, used.parts + kept
     for at in range(used.items):
         _trim_and_measure(table, candidates, drafting, space.choice, at)

@@ -9,7 +9,7 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.kernels import inner_kernel
 from circumflex.trees.c50.layout import MIN_CASES, NONE, Choice, Copies, Record, Records, RuleSpace
-from circumflex.trees.c50.numerics import NO_BITS, ONE, lg, lowest_bit, single, unsigned
+from circumflex.trees.c50.numerics import NO_BITS, ONE, lg, lowest_bit, signed, single, unsigned
 from circumflex.trees.c50.rule_costs import BITS_WORTH
 
 ErrorCosts = tuple[float, float, float, float]
@@ -130,8 +130,8 @@ def _make_move(choice: Choice, copies: Copies, rules: Records, rows: Records, ru
     change = move.change
     _toggle(choice, rules[rule], move)
     for place in range(move.first_row, move.stop_row):
-        at = np.int64(choice.covered[place])
-        _review_row(choice, rules, at, np.int64(rows[at].label))
+        at = signed(choice.covered[place])
+        _review_row(choice, rules, at, signed(rows[at].label))
         for copy in range(copies.ends[at], copies.ends[at + 1]):
             from_end = last - copies.originals[unsigned(copy)]
             choice.touched[unsigned(from_end >> 6)] |= ONE << unsigned(from_end & 63)
@@ -139,7 +139,7 @@ def _make_move(choice: Choice, copies: Copies, rules: Records, rows: Records, ru
         bits = choice.touched[word]
         choice.touched[word] = NO_BITS
         while bits:
-            at = np.int64(copies.row_of[unsigned(last - 64 * word - lowest_bit(bits))])
+            at = signed(copies.row_of[unsigned(last - 64 * word - lowest_bit(bits))])
             bits &= bits - ONE
             _add_effects(choice, at, rows[at].weight)
     move.change = -change
@@ -188,9 +188,9 @@ def choose_rules(space: RuleSpace, rows: Records, tree_errors: float) -> None:
     for rule in range(len(rules)):
         count, length = count + moves[rule].selected, length + moves[rule].selected * moves[rule].length
     for at in range(len(rows)):
-        errors += rows[at].weight * rows[at].copies * _review_row(choice, rules, at, np.int64(rows[at].label))
+        errors += rows[at].weight * rows[at].copies * _review_row(choice, rules, at, signed(rows[at].label))
     for original in range(len(copies.row_of)):
-        at = np.int64(copies.row_of[original])
+        at = signed(copies.row_of[original])
         _add_effects(choice, at, rows[at].weight)
 
     errors, rule = single(errors), NONE

@@ -42,7 +42,7 @@ def follow_path(table: Table, tree: Tree, walk: Walk, drafting: Drafting, at: in
         step.node, step.cost = at, condition_cost(drafting, column, drafting.prices[test.column], members)
         for word in range(len(drafting.counted)):
             meeting = _meeting(tree, test, at - test.first, values[64 * word : 64 * word + 64])
-            drafting.fails[word, visit.depth - 1] = ~meeting
+            drafting.fails[visit.depth - 1, word] = ~meeting
         at = visit.parent
 
 
@@ -58,30 +58,28 @@ def _weigh_rows(rows: Records, word: int, bits: np.uint64, label: int) -> tuple[
 
 
 @inner_kernel
-def covered_in(drafting: Drafting, count: int, word: int) -> np.uint64:
-    """Which of 64 rows meet all the kept conditions."""
-    failing = NO_BITS
+def _count_failures(drafting: Drafting, count: int) -> None:
+    once, twice = drafting.once, drafting.twice
+    for word in range(len(once)):
+        once[word] = twice[word] = NO_BITS
     for place in range(count):
-        failing |= drafting.fails[word, drafting.kept[place]]
-    return ~failing
+        fails = drafting.fails[drafting.kept[place]]
+        for word in range(len(once)):
+            twice[word] |= once[word] & fails[word]
+            once[word] |= fails[word]
 
 
 @inner_kernel
-def _blame_near_misses(drafting: Drafting, rows: Records, count: int, label: int) -> None:
+def _blame_near_misses(drafting: Drafting, rows: Records, label: int) -> None:
     """Charges each row that fails just one kept condition to that condition, unless it has been counted."""
-    for word in range(len(drafting.counted)):
-        once = twice = NO_BITS
-        for place in range(count):
-            fails = drafting.fails[word, drafting.kept[place]]
-            twice |= once & fails
-            once |= fails
-        fresh = once & ~twice & ~drafting.counted[word]
-        drafting.counted[word] |= fresh
-        place = 0
+    once, twice, counted, fails, kept = drafting.once, drafting.twice, drafting.counted, drafting.fails, drafting.kept
+    for word in range(len(once)):
+        fresh, place = once[word] & ~twice[word] & ~counted[word], 0
+        counted[word] |= fresh
         while fresh:
-            blamed = fresh & drafting.fails[word, drafting.kept[place]]
+            blamed = fresh & fails[kept[place], word]
             if blamed:
-                step = drafting.path[drafting.kept[place]]
+                step = drafting.path[kept[place]]
                 weight, errors = _weigh_rows(rows, word, blamed, label)
                 step.weight += weight
                 step.errors += errors
@@ -131,15 +129,16 @@ def simplify(drafting: Drafting, rows: Records, count: int, label: int, n_rows: 
     for place in range(count):
         drafting.kept[place] = place
         drafting.path[place].weight = drafting.path[place].errors = 0.0
+    _count_failures(drafting, count)
     weight = errors = 0.0
     for word in range(len(drafting.counted)):
         drafting.counted[word] = NO_BITS
-        more_weight, more_errors = _weigh_rows(rows, word, covered_in(drafting, count, word), label)
+        more_weight, more_errors = _weigh_rows(rows, word, ~drafting.once[word], label)
         weight, errors = weight + more_weight, errors + more_errors
     while True:
         weakest, rate = 0, np.inf
         if count > 1:
-            _blame_near_misses(drafting, rows, count, label)
+            _blame_near_misses(drafting, rows, label)
             weakest, rate = _weakest(drafting, count, weight, errors)
         all_help = rate > _error_rate(weight, errors)
         if all_help and _pays(drafting, count, weight, errors, drafting.class_weights[label], n_rows):
@@ -151,3 +150,4 @@ def simplify(drafting: Drafting, rows: Records, count: int, label: int, n_rows: 
         weight, errors = weight + step.weight, errors + step.errors
         for place in range(weakest, count):
             drafting.kept[place] = drafting.kept[place + 1]
+        _count_failures(drafting, count)

@@ -5,7 +5,7 @@ import numpy as np
 from circumflex.arrays import Floats
 from circumflex.kernels import inner_kernel
 from circumflex.trees.c50.layout import NONE, OutOfRoomError, Record, Records, Rules, RuleSpace, Table
-from circumflex.trees.c50.numerics import clear, unsigned
+from circumflex.trees.c50.numerics import clear, signed, unsigned
 
 UNCOVERED_CONFIDENCE = 0.5
 _UNSELECTED = 2**62
@@ -45,7 +45,7 @@ def judge_training_rows(space: RuleSpace, rows: Records, default: int) -> None:
         for k in range(choice.votes.shape[1]):
             guess = k if choice.votes[at, k] > choice.votes[at, guess] else guess
         for place in range(choice.standings[at].first_link, choice.standings[at].stop_link):
-            rule = np.int64(choice.links[unsigned(place)].rule)
+            rule = signed(choice.links[unsigned(place)].rule)
             backs_guess = choice.moves[rule].selected & (rules[rule].label == guess)
             if backs_guess and (specific == NONE or is_more_specific(rules[rule], rules[specific])):
                 specific = rule

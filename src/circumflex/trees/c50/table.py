@@ -57,7 +57,8 @@ def prepared(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[T
     by_column[:, :n_distinct] = singles[firsts].T
     shape = (len(columns), n_distinct)
     table = Table(by_column, np.empty(shape, np.uint32), np.empty(shape, np.float32).ravel(), described(columns))
-    _rank(table, np.nan_to_num(by_column[:, :n_distinct], nan=np.inf).argsort(axis=1))
+    # A gap sorts as infinity, since numpy has a fast sort only for arrays without NaN.
+    _rank(table, np.fmin(by_column[:, :n_distinct], np.inf).argsort(axis=1))
     return table, row_of, firsts
 
 

@@ -11,14 +11,16 @@ from circumflex.kernels import inner_kernel
 from circumflex.trees.c50.layout import EMPTY_BRANCH, NONE, Record, Singles, Table, Tree, Walk
 from circumflex.trees.c50.numerics import clear, heaviest, single, unsigned
 
+_NO_OR_YES = np.array([0.0, 1.0])  # a look-up, where a test would compile to a jump that is hard to predict
+
 
 @inner_kernel
 def weigh(walk: Walk, visit: Record) -> int:
     """Tallies the classes of a visit's rows, notes its weight and its error as a leaf, and gives its label."""
-    tally = walk.tally
+    tally, rows, order = walk.tally, walk.rows, walk.order
     clear(tally)
     for place in range(visit.start, visit.stop):
-        row = walk.rows[walk.order[unsigned(place)]]
+        row = rows[order[unsigned(place)]]
         tally[row.label] += row.weight * row.copies
     weight = 0.0
     for k in range(len(tally)):
@@ -58,15 +60,21 @@ def _gather_gaps(walk: Walk, values: Singles, start: int, stop: int, gaps: bool)
 
 
 @inner_kernel
-def _gather_branch(tree: Tree, walk: Walk, node: Record, values: Singles, branch: int, start: int, stop: int) -> int:
-    if branch == node.branches - 1:
-        return stop
-    order, end = walk.order, start
-    for place in range(start, stop):
-        row = order[unsigned(place)]
-        order[unsigned(place)], order[unsigned(end)] = order[unsigned(end)], row
-        end += branch_taken(tree, node, values[row]) == branch
-    return end
+def _gather_branch(tree: Tree, walk: Walk, node: Record, visit: Record, values: Singles) -> tuple[int, float]:
+    """Moves the rows of the branch in hand before those of later branches. Gives their end and their amount."""
+    if visit.branch == node.branches - 1:
+        return visit.stop, visit.later_amount
+    order, rows, branch, counts_rows = walk.order, walk.rows, visit.branch, visit.counts_rows and visit.gaps == 0
+    end, taken, later = visit.next_row + visit.gaps, 0.0, 0.0
+    for place in range(end, visit.stop):
+        at = order[unsigned(place)]
+        order[unsigned(place)], order[unsigned(end)] = order[unsigned(end)], at
+        is_taken = branch_taken(tree, node, values[at]) == branch
+        amount = rows[at].copies if counts_rows else rows[at].weight * rows[at].copies
+        part = amount * _NO_OR_YES[unsigned(is_taken)]
+        end, taken, later = end + is_taken, taken + part, later + (amount - part)
+    visit.later_amount = later
+    return end, taken
 
 
 @inner_kernel
@@ -81,10 +89,10 @@ def _amount(walk: Walk, start: int, stop: int, counts_rows: bool) -> float:
 @inner_kernel
 def open_branches(table: Table, walk: Walk, node: Record, visit: Record) -> None:
     """Readies a weighed node for `next_branch`."""
-    visit.branch, visit.next_row, visit.gaps = NONE, visit.start, 0
+    visit.branch, visit.next_row, visit.gaps, visit.gap_weight = NONE, visit.start, 0, 0.0
     if table.columns[node.column].has_gaps:
         visit.gaps = _gather_gaps(walk, table.values[node.column], visit.start, visit.stop, True) - visit.start
-    visit.gap_weight = _amount(walk, visit.start, visit.start + visit.gaps, visit.counts_rows)
+        visit.gap_weight = _amount(walk, visit.start, visit.start + visit.gaps, visit.counts_rows)
     visit.known_weight = single(visit.weight - visit.gap_weight)
     visit.branch_errors = visit.pooled_weight = 0.0
 
@@ -136,8 +144,8 @@ def next_branch(table: Table, tree: Tree, walk: Walk, at: int) -> int:
         first_known = visit.next_row + visit.gaps
         child.parent, child.counts_rows, child.may_regrow = at, counts_rows, visit.may_regrow
         child.start = visit.next_row
-        child.stop = _gather_branch(tree, walk, node, values, visit.branch, first_known, visit.stop)
-        known = _amount(walk, first_known, child.stop, counts_rows)
+        child.stop, amount = _gather_branch(tree, walk, node, visit, values)
+        known = single(amount)
         child.share = single(known / visit.known_weight) if visit.gaps else 0.0
         child.branch_weight = single(known + child.share * visit.gap_weight)
         if child.branch_weight >= EMPTY_BRANCH:

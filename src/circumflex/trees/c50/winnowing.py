@@ -6,31 +6,32 @@ from circumflex.arrays import Bools, Floats, Ints
 from circumflex.trees.c50.classifying import LEAST_TRAINING_FRACTION, score_row
 from circumflex.trees.c50.layout import PENDING, Positions, Records, Singles, Tree
 from circumflex.trees.c50.numerics import bare_kernel, heaviest
-from circumflex.trees.c50.trials import Sample, boosted
+from circumflex.trees.c50.references import by_reference
+from circumflex.trees.c50.trials import Booster
 
 
-def winnowed(sample: Sample, copies: Ints) -> Ints:
+def winnowed(booster: Booster) -> Ints:
     """The columns that the trial tree was grown on, less those that do harm on the other half of the rows."""
-    building = np.zeros(len(copies), np.int64)
-    _take_alternate_rows(sample.row_of, sample.labels, np.zeros(sample.n_classes, np.bool_), building)
-    checking = copies - building
+    building = np.zeros(len(booster.copies), np.int64)
+    _take_alternate_rows(booster.row_of, booster.labels, np.zeros(booster.n_classes, np.bool_), building)
+    checking = booster.copies - building
 
-    first = boosted(sample, building, np.arange(len(sample.table.columns)), 1, winnowing=True)
-    errors, changes = _errors(sample, first.forest, checking)
+    first = booster.run(building, np.arange(len(booster.table.columns)), 1, winnowing=True)
+    errors, changes = _errors(booster, first.forest, checking)
     kept = first.ensemble.grown_on
     if (harmful := changes < 0).any():
-        second = boosted(sample, building, np.flatnonzero(~harmful), 1, winnowing=True)
-        if _errors(sample, second.forest, checking)[0] <= errors:
+        second = booster.run(building, np.flatnonzero(~harmful), 1, winnowing=True)
+        if _errors(booster, second.forest, checking)[0] <= errors:
             kept = kept & ~harmful
     return np.flatnonzero(kept)
 
 
-def _errors(sample: Sample, tree: Tree, checking: Ints) -> tuple[int, Ints]:
+def _errors(booster: Booster, tree: Tree, checking: Ints) -> tuple[int, Ints]:
     """The errors on the checking rows, and how they change when each column in turn is hidden."""
-    values = sample.table.values
+    values = booster.table.values
     changes, used = np.zeros(len(values), np.int64), np.empty((2, len(values)), np.bool_)
-    pending, scores = np.empty(len(tree.nodes), PENDING), np.empty(sample.n_classes)
-    return _count_errors(tree, values, sample.labels, checking, pending, scores, used, changes), changes
+    pending, scores = np.empty(len(tree.nodes), PENDING), np.empty(booster.n_classes)
+    return _count_errors(tree, values, booster.labels, checking, pending, scores, used, changes), changes
 
 
 @bare_kernel
@@ -55,19 +56,19 @@ def _count_errors(
     used: Bools,
     changes: Ints,
 ) -> int:
-    errors = 0
+    errors, trial_tree = 0, by_reference(tree)
     for row in range(len(labels)):
         if checking[row] == 0:
             continue
         for column in range(len(values)):
             used[0, column] = False
-        score_row(tree, 0, values, row, LEAST_TRAINING_FRACTION, pending, scores, used[0])
+        score_row(trial_tree, 0, values, row, LEAST_TRAINING_FRACTION, pending, scores, used[0])
         wrong = int(heaviest(scores, 0) != labels[row])
         errors += wrong * checking[row]
         for column in range(len(values)):
             if used[0, column]:
                 value, values[column, row] = values[column, row], np.nan
-                score_row(tree, 0, values, row, LEAST_TRAINING_FRACTION, pending, scores, used[1])
+                score_row(trial_tree, 0, values, row, LEAST_TRAINING_FRACTION, pending, scores, used[1])
                 values[column, row] = value
                 changes[column] += (int(heaviest(scores, 0) != labels[row]) - wrong) * checking[row]
     return errors

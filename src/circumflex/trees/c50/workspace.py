@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from circumflex.arrays import Ints
 from circumflex.trees.c50 import layout
 from circumflex.trees.c50.layout import NUMERIC, Positions, Records, Table
 from circumflex.trees.c50.numeric_tests import LANES
@@ -24,9 +23,9 @@ class Sizes(NamedTuple):
 
 def sizes_of(table: Table, n_rows: int, n_classes: int, room: int) -> Sizes:
     n_columns, n_distinct = table.ranks.shape
-    counts = table.columns[["kind", "levels"]].tolist()
-    values = max((count for kind, count in counts if kind == NUMERIC), default=0)
-    levels = max((count for kind, count in counts if kind != NUMERIC), default=0)
+    counts = table.columns["levels"]
+    in_factors = counts * (table.columns["kind"] != NUMERIC)
+    values, levels = max((counts - in_factors).tolist(), default=0), max(in_factors.tolist(), default=0)
     return Sizes(n_distinct, n_classes, n_columns, values, levels, room * (min(2 * n_distinct, n_rows) + 32), room)
 
 
@@ -55,9 +54,9 @@ def new_notes(sizes: Sizes) -> layout.Notes:
     )
 
 
-def new_search(sizes: Sizes, offered: Ints) -> layout.Search:
+def new_scan(sizes: Sizes) -> layout.Scan:
     terms = sizes.values * (sizes.classes + 1) + LANES
-    scan = layout.Scan(
+    return layout.Scan(
         cases=np.empty(sizes.rows, layout.CASE),
         slots=np.empty(sizes.classes, np.uint32),
         sums=np.empty((3, sizes.classes)),
@@ -68,8 +67,12 @@ def new_search(sizes: Sizes, offered: Ints) -> layout.Search:
         above=np.zeros(terms),
         terms=np.empty(terms, np.float32),
         impurities=np.empty(sizes.values),
+        shortlist=np.empty(sizes.values, np.int64),
     )
-    grouping = layout.Grouping(
+
+
+def new_grouping(sizes: Sizes) -> layout.Grouping:
+    return layout.Grouping(
         class_weights=np.empty((sizes.levels, sizes.classes)),
         blocks=np.empty(sizes.levels, layout.BLOCK),
         sums=np.empty((3, sizes.classes)),
@@ -79,7 +82,6 @@ def new_search(sizes: Sizes, offered: Ints) -> layout.Search:
         stirling=np.empty(sizes.levels + 1),
         offered_maps=np.empty((sizes.columns, sizes.levels), np.int32),
     )
-    return layout.Search(offered, np.zeros(len(offered), layout.OFFER), scan, grouping)
 
 
 def new_ensemble(sizes: Sizes, n_rows: int, trials: int, winnowing: bool) -> layout.Ensemble:
@@ -101,7 +103,9 @@ def new_rule_space(sizes: Sizes, row_of: Positions, trials: int) -> layout.RuleS
     drafting = layout.Drafting(
         path=np.empty(depth, layout.STEP),
         kept=np.empty(depth, np.uint32),
-        fails=np.empty((words, depth), np.uint64),
+        fails=np.empty((depth, words), np.uint64),
+        once=np.empty(words, np.uint64),
+        twice=np.empty(words, np.uint64),
         counted=np.empty(words, np.uint64),
         prices=np.empty(sizes.columns, layout.PRICE),
         log_factorials=np.empty(max(sizes.nodes, sizes.levels, depth) + 2),
