@@ -151,6 +151,13 @@ def test_a_size_too_small_for_the_method_has_no_score():
     assert curve.table["validation"].isna().tolist() == [True, False] and curve.diagnosis.trend is None
 
 
+def test_a_candidate_that_fails_is_passed_over_with_one_warning():
+    table = TABLE.assign(flag=(TABLE["kind"] == "yes") * 1)
+    with pytest.warns(UserWarning, match="9 fits failed in tuning") as caught:
+        curve = cx.learning_curve("kind ~ x + flag", table, "nb", tr_control=CV, seed=1)
+    assert len(caught) == 1 and all(best["usekernel"] for best in curve.best_tunes.values())
+
+
 def test_the_plot_and_the_page_show_the_table_and_keep_names_as_text():
     name = "$_{<script>"
     control = cx.TrainControl("cv", 3, summary_function=lambda frame: {name: (frame.obs == frame.pred).mean()})

@@ -205,6 +205,12 @@ def test_a_forest_leaves_nodes_of_nodesize_rows_whole():
     assert quick(OTHERS, SEPAL, "rf", nodesize=149, ntree=1).predict(X).nunique() == 2
 
 
+def test_gbm_draws_rs_rows_and_takes_rs_first_steps():
+    grid = {"n.trees": 3, "interaction.depth": 2, "shrinkage": 0.1, "n.minobsinnode": 10}
+    fit = quick(OTHERS, SEPAL, "gbm", cx.TrainControl(number=1, seeds=[[1], [1]]), tune_grid=grid)
+    assert fit.predict(X.iloc[[0, 139]]).tolist() == pytest.approx([5.6563568, 5.9850335], abs=1e-7)
+
+
 def test_gbms_depth_counts_splits():
     grid = {"n.trees": 1, "interaction.depth": 3, "shrinkage": 1, "n.minobsinnode": 5}
     predicted = quick(OTHERS, SEPAL, "gbm", tune_grid=grid, bag_fraction=1, verbose=False).predict(X)

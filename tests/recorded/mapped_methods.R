@@ -25,5 +25,8 @@ importance(x[, 2:4], x[, 1], "rf", tuneGrid = data.frame(mtry = 2), importance =
 library(gbm)
 importance(x[, 2:4], x[, 1], "gbm", verbose = FALSE)
 importance(x, y, "treebag")
+set.seed(1)
+boosted <- gbm.fit(iris[, 2:4], x[, 1], distribution = "gaussian", n.trees = 3, interaction.depth = 2, shrinkage = 0.1)
+print(predict(boosted, iris[c(1, 140), 2:4], 3))
 
 print(predict(klaR::NaiveBayes(iris[, 1:4], y, usekernel = TRUE), iris[c(51, 71, 84, 107, 134), 1:4])$posterior)

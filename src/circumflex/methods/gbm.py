@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
+from circumflex.arrays import Floats, Ints
 from circumflex.errors import FitError
+from circumflex.kernels import kernel
 from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
 from circumflex.methods.ensemble import Grower, Singles, TreeInputs, Trees, gains
 from circumflex.methods.mapped import (
@@ -99,11 +100,11 @@ def _boost(
     x: Singles, targets: Floats, logistic: bool, start: Floats, bag: int, candidate: Candidate, stream: Stream
 ) -> Iterator[tuple[Any, Floats]]:
     """Each tree with the step of each of its nodes. In every round the outcomes take turns."""
-    random, scores = np.random.RandomState(stream.integer()), np.tile(start, (len(x), 1))
+    scores = np.tile(start, (len(x), 1))
     limits = {"max_leaf_nodes": candidate["interaction.depth"] + 1, "min_samples_leaf": candidate["n.minobsinnode"]}
-    grower = Grower(x, random, **limits)
+    grower = Grower(x, np.random.RandomState(0), **limits)  # it only picks among columns that tie
     for _ in range(candidate["n.trees"]):
-        rows = random.permutation(len(x))[:bag]
+        rows = _selected(stream.runif(len(x)), bag)
         fitted = class_shares(scores)[:, -len(start) :] if logistic else scores
         curvatures = fitted * (1 - fitted) if logistic else np.ones_like(fitted)
         for k, residuals in enumerate((targets - fitted).T):
@@ -116,6 +117,17 @@ def _boost(
             steps = candidate["shrinkage"] * (np.clip(steps, -_LONGEST_STEP, _LONGEST_STEP) if logistic else steps)
             scores[:, k] += steps[leaves]
             yield tree, steps
+
+
+@kernel
+def _selected(uniforms: Floats, size: int) -> Ints:
+    """Selection sampling, with one uniform for each row. From the same seed, R's gbm takes the same rows."""
+    rows, taken = np.empty(size, np.int64), 0
+    for row in range(len(uniforms)):
+        if uniforms[row] * (len(uniforms) - row) < size - taken:
+            rows[taken] = row
+            taken += 1
+    return rows
 
 
 @stored

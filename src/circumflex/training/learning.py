@@ -14,7 +14,7 @@ import pandas as pd
 
 from circumflex.arrays import Ints
 from circumflex.errors import InputError, listed
-from circumflex.methods.base import Candidate, Job, Prediction
+from circumflex.methods.base import Candidate, Prediction
 from circumflex.methods.registry import make_method
 from circumflex.metrics.summaries import is_maximized
 from circumflex.resampling.rows import Splits, refuse_too_many
@@ -198,7 +198,7 @@ def _trials(
         tuple(rows for _, rows in fits),
         tuple(np.append(rows, held_out[resample]) for resample, rows in fits),
     )
-    plans = [Plan([choices[resample]], [Job(choices[resample], (0,))]) for resample, _ in fits]
+    plans = [Plan([choices[resample]], setup.recipe.method.jobs([choices[resample]])) for resample, _ in fits]
     seeds = [[stream.integer()] for _ in fits]
     loop = Loop(setup.recipe, splits, plans, seeds, stream.sample_kind, scorer=None, keeps_predictions=True)
     trials = [trial for (trial,) in run_loop(loop, setup.control, n_jobs)]

@@ -1,5 +1,6 @@
 """Chooses a candidate for each resample from its training rows alone."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -31,7 +32,8 @@ def nested_choices(
     n_jobs: int | None,
 ) -> list[Candidate]:
     """A candidate for each pool of rows. A default grid is made from the pool too, since it may read the outcome."""
-    choices = []
+    choices: list[Candidate] = []
+    causes: list[str] = []
     for rows in pools:
         inner = _restricted(setup, rows)
         grid = build_grid(inner.recipe, inner.control, tune_grid, tune_length, stream)
@@ -40,8 +42,12 @@ def nested_choices(
             fits = len(inner.recipe.method.jobs(grid))
             seeds = draw_seeds(inner.control, inner.problem.data.y, len(splits), fits, stream).by_resample
             trials = resample_candidates(inner, splits, grid, seeds, stream.sample_kind, n_jobs)
-            grid = [tune(inner, splits, grid, trials, metric, maximize).best]
+            with warnings.catch_warnings(action="ignore", category=UserWarning):  # one warning below covers all pools
+                tuning = tune(inner, splits, grid, trials, metric, maximize)
+            grid, causes = [tuning.best], causes + [cause for _, _, cause in tuning.failures]
         choices.append(grid[0])
+    if causes:
+        warnings.warn(f"{len(causes)} fits failed in tuning. The first cause: {causes[0].rstrip('.')}.", stacklevel=3)
     return choices
 
 
