@@ -89,7 +89,7 @@ def test_a_cross_check_without_r_is_refused_before_any_fit(tmp_path, monkeypatch
 
 @pytest.mark.skipif(not HAS_R, reason="needs R and rpy2")
 def test_the_cross_check_shows_which_models_agree(tmp_path, monkeypatch):
-    fit = Task.fit
+    fit = Task._trained
 
     def fit_with_lm_altered(task):
         done = fit(task)
@@ -97,7 +97,7 @@ def test_the_cross_check_shows_which_models_agree(tmp_path, monkeypatch):
             return done
         return replace(done, tuning=replace(done.tuning, results=done.results.assign(RMSE=1.0)))
 
-    monkeypatch.setattr(Task, "fit", fit_with_lm_altered)
+    monkeypatch.setattr(Task, "_trained", fit_with_lm_altered)
     spec = write_spec(tmp_path, instruments={"TLX": ["mental", "effort"]}, models=None, partitions=2, folds=2)
     done = command("study", spec, "--out", tmp_path, "--jobs", 1, "--cross-check")
     assert pd.read_csv(tmp_path / "tables" / "cross-check.csv")["agrees"].tolist() == [False, True, True, True]
@@ -110,7 +110,7 @@ def test_the_cross_check_shows_which_models_agree(tmp_path, monkeypatch):
 @pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
 def test_a_stopped_command_takes_its_workers_along_and_resumes(tmp_path, how):
     many = {"instruments": {"TLX": ["mental", "effort"]}, "models": ["rpart_numeric"], "repeats": 10}
-    spec, out = write_spec(tmp_path, **many, partitions=1000), tmp_path / "out"
+    spec, out = write_spec(tmp_path, **many, partitions=300), tmp_path / "out"
     arguments = [sys.executable, "-m", "circumflex", "study", spec, "--out", out, "--jobs", "2"]
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:

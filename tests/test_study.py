@@ -103,7 +103,7 @@ def test_rows_without_a_rating_are_left_out():
 
 
 def test_default_classes_are_five_equal_bands_closed_on_the_right():
-    table = pd.DataFrame({"rating": np.tile(np.arange(8) / 10, 8).tolist() + [1.4, 1.4, 0.28, 0.56], "item": range(68)})
+    table = pd.DataFrame({"rating": [*np.tile(np.arange(8) / 10, 8), 1.4, 1.4, 0.28, 0.56], "item": range(68)})
     study = small_study(table, "rating", {"one": ["item"]}, classes=None)
     assert study.classes.breaks == (0, 0.28, 0.56, 0.84, 1.12, 1.4)
     assert study.samples[0].classes.to_series().value_counts(sort=False).tolist() == [25, 25, 16, 2]
@@ -152,6 +152,15 @@ def test_each_kind_of_sampling_changes_the_class_models_only():
     results = [small_study(sampling=kind, models=["lm", "rpart_class"]).run(jobs=1) for kind in kinds]
     assert len({tuple(values(result, "TLX", "lm", "RMSE")) for result in results}) == 1
     assert len({tuple(result.scores.query("metric == 'F1'")["value"]) for result in results}) == len(kinds)
+
+
+def test_a_warning_is_told_once_and_not_by_every_fit(recwarn):
+    ratings = cx.workload.simulate(90)
+    ratings.loc[:5, "mwl"] = 25
+    classes = {"breaks": [0, 10, 20, 30], "labels": ["low", "high", "rare"]}
+    [warning] = small_study(ratings, classes=classes, sampling="smote", models=["rpart_class"]).run(jobs=1).warnings
+    assert "'rare'" in warning
+    assert not recwarn
 
 
 def test_a_single_partition_has_an_undefined_verdict():

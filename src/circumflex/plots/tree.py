@@ -1,5 +1,6 @@
 """A fitted tree as boxes and lines, from its root on the left to its leaves on the right."""
 
+import re
 from collections.abc import Sequence
 
 from matplotlib.axes import Axes
@@ -15,7 +16,8 @@ _MOST_ENDS = 12
 _WIDTH, _HEIGHT, _COLUMN, _ROW, _MARGIN = 1.5, 0.56, 1.68, 0.63, 0.04
 _ROOT_WIDTH = 0.8
 _FONT = 8.0
-_LINE = 24  # characters
+_LINE = 26  # characters
+_CONDITION = re.compile(r"(.+) ((?:[<>]=?|=|in|is) .+)", re.DOTALL)
 
 
 def tree_plot(outline: Sequence[Branch]) -> Figure:
@@ -72,15 +74,24 @@ def _box(axes: Axes, x: float, y: float, width: float, branch: Branch, hidden: i
     fill, edge = ("#dcebf5", PALETTE[0]) if branch.is_leaf else ("white", "#777777")
     corner, style = (x, y - _HEIGHT / 2), "--" if hidden else "-"
     axes.add_patch(Rectangle(corner, width, _HEIGHT, facecolor=fill, edgecolor=edge, linewidth=0.8, linestyle=style))
-    condition = branch.condition or "all rows"
-    if len(condition) > 2 * _LINE - 10:  # the end holds the threshold, so the middle gives way
-        condition = f"{condition[: _LINE - 1]} …{condition[12 - _LINE :]}"
-    lines = [plain(condition, _LINE)]
+    lines = [_line(part) for part in _wrapped(branch.condition or "all rows")]
     if hidden:
         lines.append(f"{hidden} leaves below")
     elif branch.is_leaf:
-        lines.append(plain(f"→ {branch.prediction[: _LINE - 3]}{'…' * (len(branch.prediction) > _LINE - 3)}", _LINE, 1))
+        lines.append(_line(f"→ {branch.prediction}"))
     lines.append(f"{round(branch.rows, 1):,g} rows")
     label = axes.text(x + width / 2, y, "\n".join(lines), ha="center", va="center", fontsize=_FONT, linespacing=1.1)
     inches = label.get_window_extent().transformed(axes.figure.dpi_scale_trans.inverted())
-    label.set_fontsize(_FONT * min(1, 0.95 * width / inches.width, 0.95 * _HEIGHT / inches.height))
+    label.set_fontsize(_FONT * min(1, 0.95 * width / inches.width, 0.88 * _HEIGHT / inches.height))
+
+
+def _wrapped(condition: str) -> Sequence[str]:
+    """A long condition breaks after the column's name, so that its threshold is never cut."""
+    parts = _CONDITION.fullmatch(condition)
+    return parts.groups() if parts and len(condition) > _LINE else [condition]
+
+
+def _line(text: str) -> str:
+    """Long names often differ only at their ends, so the middle gives way."""
+    half = _LINE // 2
+    return plain(text if len(text) <= _LINE else f"{text[:half]}…{text[1 - half :]}", _LINE)

@@ -88,8 +88,8 @@ def _gaps(study: "Study") -> list[str]:
 
 def _comparison(study: "Study") -> list[str]:
     sentences = [
-        f"Models of the {family.name} were compared with one another on {family.deciding}, and on "
-        f"{family.against_baseline} with a baseline that predicts {family.baseline}."
+        f"Models of the {family.name} were ranked by {family.deciding}, and their {family.against_baseline} was "
+        f"compared with that of a baseline that predicts {family.baseline}."
         for family in study.settings.families
     ]
     if RATINGS in study.settings.families:

@@ -12,7 +12,7 @@ from circumflex.inference.display import number
 from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
 from circumflex.plots.tree import tree_plot
 from circumflex.study.data import Sample
-from circumflex.study.fitting import TIMED_ROWS, Record
+from circumflex.study.fitting import TIMED_ROWS, Record, warnings_of
 from circumflex.study.models import Entry
 from circumflex.study.parts import Block, Listing, Pair, Picture, Section, Table
 from circumflex.tables.encoded import Outcome
@@ -35,7 +35,7 @@ def account_of(entry: Entry, records: Sequence[Record], sample: Sample, name: st
     predicted = np.array(records[0].predicted)
     agreement = observed_against_predicted(observed, predicted, seed)
     blocks: list[Block] = [
-        *_failures(records),
+        *(f"Warning: {warning}" for warning in warnings_of(records)),
         _tuning(records, name),
         Pair((_importance(records, name), _predictions(observed, predicted, name))),
         f"{agreement.result.test} test on the first test set: {agreement.finding}",
@@ -44,13 +44,8 @@ def account_of(entry: Entry, records: Sequence[Record], sample: Sample, name: st
     return ModelAccount(Section(str(entry), blocks), agreement, _costs(records))
 
 
-def _failures(records: Sequence[Record]) -> list[str]:
-    failed = sum(record.failed_fits for record in records)
-    return [f"Fits that failed during tuning, and were left out of its means: {failed:,}."] if failed else []
-
-
 def _tuning(records: Sequence[Record], name: str) -> Table:
-    table = pd.DataFrame([record.tuning | {record.size_unit: record.size} for record in records], dtype=object)
+    table = pd.DataFrame([record.tuning | {_size_unit(records): record.size} for record in records], dtype=object)
     table.insert(0, "partition", range(1, len(records) + 1))
     cells = table.map(lambda value: number(value) if isinstance(value, float) else str(value))
     # Ten partitions read best across the page; many more do not fit.
@@ -98,12 +93,15 @@ def _itself(record: Record, name: str) -> list[Block]:
     ]
 
 
+def _size_unit(records: Sequence[Record]) -> str:
+    return " or ".join(sorted({record.size_unit for record in records}))
+
+
 def _costs(records: Sequence[Record]) -> dict[str, Any]:
     """Medians over the partitions."""
-    units = dict.fromkeys(record.size_unit for record in records)
     return {
         "size": float(np.median([record.size for record in records])),
-        "unit": " or ".join(units),
+        "unit": _size_unit(records),
         "predictions_per_second": TIMED_ROWS / np.median([record.prediction_seconds for record in records]),
         "seconds_to_refit": np.median([record.refit_seconds for record in records]),
         "seconds_to_tune_and_refit": np.median([record.tuning_seconds for record in records]),

@@ -27,7 +27,7 @@ def _checked(tasks: Sequence[Task]) -> dict[Entry, dict[str, Any]]:
     rows = {}
     with r_session() as session:
         for task in tasks:
-            fit = task.fit()
+            fit, _ = task.fit()
             x = predicted_rows(fit, task.answers.iloc[task.held_out])
             check = CrossCheck.of(fit, x, rerun(fit, x, session))
             rows[task.entry] = {"agrees": check.agrees, "outcome": " ".join([check.verdict, *check.notes])}

@@ -140,6 +140,8 @@ class StudyResult(Printable):
         Under the same keys: `.ranking`, `.comparison`, `.against_baseline` and `.classical_tests`.
     cross_checks : DataFrame or None
         For each instrument and model, whether caret `agrees` on the first partition.
+    warnings : list of str
+        What the fits warned of, each once.
     reused : int
         The fits that came from checkpoints.
     report : Path or None
@@ -148,6 +150,7 @@ class StudyResult(Printable):
     scores: pd.DataFrame
     findings: dict[str, Findings]
     cross_checks: pd.DataFrame | None
+    warnings: list[str]
     reused: int
     report: Path | None
 
@@ -160,6 +163,7 @@ class StudyResult(Printable):
         for name, findings in self.findings.items():
             means = findings.ranking[["instrument", "model", *findings.family.metrics]]
             parts += [(f"Mean test scores on the {name}, best first", means), *findings.verdicts]
+        parts += [f"Warning: {warning}" for warning in self.warnings]
         return parts if self.cross_checks is None else [*parts, ("Cross-check with caret", self.cross_checks)]
 
 

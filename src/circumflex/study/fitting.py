@@ -3,8 +3,10 @@
 import hashlib
 import json
 import time
+import warnings
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -38,7 +40,7 @@ class Record:
     importance: dict[str, float]
     size: int
     size_unit: str
-    failed_fits: int
+    warnings: list[str]
     tuning_seconds: float
     refit_seconds: float
     prediction_seconds: float  # for TIMED_ROWS rows
@@ -74,6 +76,7 @@ class Task:
     def sampling(self) -> str:
         return self.settings.sampling if self.entry.family is CLASSES else "none"
 
+    @cached_property
     def key(self) -> str:
         """A digest of the inputs and the software, so that stale work is never found."""
         settings = self.settings
@@ -87,10 +90,10 @@ class Task:
             digest.update(hashlib.sha256(b"" if array is None else array.tobytes()).digest())
         return digest.hexdigest()[:32]
 
-    def run(self) -> tuple[tuple[Entry, int], Record]:
+    def run(self) -> Record:
         if self.version != circumflex.__version__:
             raise SetupError("A worker has another version of circumflex. Install the same one on every machine.")
-        fit = self.fit()
+        fit, warned = self.fit()
         test = self.answers.iloc[self.held_out]
         predicted = self._as_numbers(fit.predict(test))
         size = fit.final_model.size()
@@ -101,16 +104,20 @@ class Task:
             importance=var_imp(fit)["Overall"].to_dict(),
             size=int(size.amount),
             size_unit=size.unit,
-            failed_fits=len(fit.tuning.failures),
+            warnings=warned,
             tuning_seconds=fit.times["everything"],
             refit_seconds=fit.times["final"],
             prediction_seconds=_prediction_seconds(fit, test),
         )
-        if self.partition == 1:
-            record = replace(record, predicted=predicted.tolist(), **_description(fit))
-        return (self.entry, self.partition), record
+        return replace(record, predicted=predicted.tolist(), **_description(fit)) if self.partition == 1 else record
 
-    def fit(self) -> Fit:
+    def fit(self) -> tuple[Fit, list[str]]:
+        """The fit with its warnings. They are told once in the end, and not by every partition."""
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            fit = self._trained()
+        return fit, [str(warning.message).replace("; see fit.failures", "") for warning in caught or ()]
+
+    def _trained(self) -> Fit:
         y = self.outcome.take(self.training).to_series()
         if self.outcome.has_classes:  # whole respondents can take a class out of the training rows
             y = y.cat.remove_unused_categories()
@@ -134,6 +141,10 @@ class Task:
         if self.outcome.has_classes:
             return predicted.cat.set_categories(list(self.outcome.levels)).cat.codes.to_numpy(float)
         return predicted.to_numpy(float)
+
+
+def warnings_of(records: Iterable[Record]) -> list[str]:
+    return list(dict.fromkeys(warning for record in records for warning in record.warnings))
 
 
 def scores_of(observed: Outcome, predicted: Floats) -> dict[str, float]:

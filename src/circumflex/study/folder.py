@@ -24,7 +24,7 @@ Written = set[tuple[str, str]]
 class Folder:
     def __init__(self, path: Path, inputs: Collection[Path]) -> None:
         self.path = path
-        self.checkpoints = Checkpoints(path / "checkpoints")
+        self.checkpoints = Checkpoints(path.absolute() / "checkpoints")  # a worker may stand in another folder
         self._listing = self.checkpoints.folder / "written.json"
         self._drafts = self.checkpoints.folder / ".drafts"
         with writing_in(path):

@@ -27,7 +27,6 @@ def in_processes(calls: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Iter
         min(effective_n_jobs(jobs), max(len(calls), 1)),
         return_as="generator_unordered",
         batch_size=1,
-        pre_dispatch="all",  # the workers go on while this process is busy with the report
         max_nbytes=None,
         initializer=_become_worker,
     )
@@ -59,7 +58,7 @@ def collect_less_garbage() -> None:
 
 
 def _import_libraries() -> None:
-    importlib.import_module("circumflex.study.fitting")
+    importlib.import_module("circumflex.study.workers")
 
 
 def _become_worker() -> None:

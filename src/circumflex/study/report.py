@@ -26,8 +26,8 @@ _MODELS = (
 )
 _COSTS = (
     "Size measures how hard a model is to interpret: its terms, leaves or rules, over all boosting trials. "
-    f"Predictions are timed on {TIMED_ROWS:,} rows at once. Times come from the machine that did the fits, so they "
-    "change from run to run."
+    f"Predictions are timed on {TIMED_ROWS:,} rows at once. Times are elapsed ones, taken beside the study's other "
+    "work, so they are rough and change from run to run."
 )
 
 

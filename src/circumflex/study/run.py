@@ -24,33 +24,29 @@ class Fits:
 
     def __init__(self, tasks: Sequence[Task], checkpoints: Checkpoints | None, progress: Progress) -> None:
         self._tasks, self._checkpoints, self._progress = tasks, checkpoints, progress
-        self.keys = {(task.entry, task.partition): task.key() for task in tasks}
-        kept = {name: checkpoints.read(key) for name, key in self.keys.items()} if checkpoints else {}
-        self._records = {name: record for name, record in kept.items() if record is not None}
+        kept = {task.key: checkpoints.read(task.key) for task in tasks} if checkpoints else {}
+        self._records = {key: record for key, record in kept.items() if record is not None}
         self.reused = len(self._records)
         self._finished: Finished = iter(())
 
     @contextmanager
     def running(self, jobs: int, client: Any) -> Iterator[None]:
-        left = [task for task in self._tasks if (task.entry, task.partition) not in self._records]
+        left = [task for task in self._tasks if task.key not in self._records]
         _compile_kernels({task.entry.model for task in left})
         self._progress(len(self._records), len(self._tasks))
-        with on_cores(left, jobs) if client is None else on_cluster(left, client) as self._finished:
+        workers = on_cluster(left, self._checkpoints, client) if client else on_cores(left, self._checkpoints, jobs)
+        with workers as self._finished:
             yield
 
     def of(self, entry: Entry) -> list[Record]:
         """The entry's record on each partition."""
-        names = [name for name in self.keys if name[0] == entry]
-        self._wait_for(names)
-        return [self._records[name] for name in names]
+        return [self._awaited(task.key) for task in self._tasks if task.entry == entry]
 
-    def _wait_for(self, names: Collection[tuple[Entry, int]]) -> None:
-        while not all(name in self._records for name in names):
-            name, record = next(self._finished)
-            if self._checkpoints:
-                self._checkpoints.write(self.keys[name], record)
-            self._records[name] = record
+    def _awaited(self, key: str) -> Record:
+        while key not in self._records:
+            self._records.update([next(self._finished)])
             self._progress(len(self._records), len(self._tasks))
+        return self._records[key]
 
 
 def _compile_kernels(models: Collection[str]) -> None:

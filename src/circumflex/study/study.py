@@ -13,7 +13,7 @@ from circumflex.r.rerun import require_r
 from circumflex.study.against_r import cross_checks
 from circumflex.study.data import Sample, load_samples
 from circumflex.study.findings import Findings, StudyResult, scores_table
-from circumflex.study.fitting import Task
+from circumflex.study.fitting import Task, warnings_of
 from circumflex.study.folder import REPORT, Folder
 from circumflex.study.models import METHODS, Entry, Family
 from circumflex.study.run import Fits, Progress
@@ -166,8 +166,9 @@ class Study:
         checks = cross_checks([first[entry] for entry in self.entries], jobs) if cross_check else None
         scores = scores_table(findings.values(), self.instruments)
         if folder and report:
-            folder.publish(report.files(scores, checks), fits.keys.values())
-        return StudyResult(scores, findings, checks, fits.reused, folder.path / REPORT if folder else None)
+            folder.publish(report.files(scores, checks), [task.key for task in tasks])
+        warned = warnings_of(record for entry in self.entries for record in fits.of(entry))
+        return StudyResult(scores, findings, checks, warned, fits.reused, folder.path / REPORT if folder else None)
 
     def __repr__(self) -> str:
         return f"<Study of {self.target!r}: {listed(self.settings.models)} on {listed(self.instruments)}>"

@@ -54,6 +54,8 @@ def show(result: "StudyResult") -> None:
         for check in result.cross_checks.itertuples():
             say(f"{check.model} on {check.instrument}: {check.outcome}")
     say("")
+    for warning in result.warnings:
+        say(f"Warning: {warning}", stderr=True)
     say(f"Report: {result.report}")
 
 

@@ -3,26 +3,39 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from typing import Any
 
 from circumflex.errors import CircumflexError, InputError, SetupError, listed
+from circumflex.study.checkpoints import Checkpoints
 from circumflex.study.fitting import Record, Task
-from circumflex.study.models import Entry
 from circumflex.study.processes import RESUME, in_processes
 
-Finished = Iterator[tuple[tuple[Entry, int], Record]]
+Finished = Iterator[tuple[str, Record]]
+"""Each record with its task's key, once it is kept."""
 
 _CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 30
 
 
 @contextmanager
-def on_cores(tasks: Sequence[Task], jobs: int) -> Iterator[Finished]:
+def on_cores(tasks: Sequence[Task], checkpoints: Checkpoints | None, jobs: int) -> Iterator[Finished]:
     """While C5.0 keeps the workers busy, lm stays here: each would take longer to import statsmodels than to fit."""
     staying = ["lm"] if any(task.entry.model == "C5.0" for task in tasks) else []
-    with in_processes([task.run for task in tasks if task.entry.model not in staying], jobs) as finished:
-        yield chain((task.run() for task in tasks if task.entry.model in staying), finished)
+    sent = [partial(_run_and_keep, task, checkpoints) for task in tasks if task.entry.model not in staying]
+    with in_processes(sent, jobs) as finished:
+        yield chain((_run_and_keep(task, checkpoints) for task in tasks if task.entry.model in staying), finished)
+
+
+def _run_and_keep(task: Task, checkpoints: Checkpoints | None) -> tuple[str, Record]:
+    return _kept(task.key, task.run(), checkpoints)
+
+
+def _kept(key: str, record: Record, checkpoints: Checkpoints | None) -> tuple[str, Record]:
+    if checkpoints:
+        checkpoints.write(key, record)
+    return key, record
 
 
 @contextmanager
@@ -46,20 +59,20 @@ def connected(address: str) -> Iterator[Any]:
 
 
 @contextmanager
-def on_cluster(tasks: Sequence[Task], client: Any) -> Iterator[Finished]:
+def on_cluster(tasks: Sequence[Task], checkpoints: Checkpoints | None, client: Any) -> Iterator[Finished]:
     """Not through joblib, whose Dask backend runs the work here when the cluster has a single thread.
 
-    Each task carries its own data, so the scheduler can repeat it when a worker dies.
+    Each task carries its own data, so the scheduler can repeat it when a worker dies. Workers need no shared disk.
     """
     from distributed import KilledWorker, as_completed
 
     try:
-        futures = [client.submit(task.run, pure=False, priority=-order) for order, task in enumerate(tasks)]
-        if futures:
+        keys = {client.submit(task.run, pure=False, priority=-order): task.key for order, task in enumerate(tasks)}
+        if keys:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
     except TimeoutError as error:
         raise InputError("The Dask scheduler has no workers. Start some with `dask worker ADDRESS`.") from error
     try:
-        yield (future.result() for future in as_completed(futures, loop=client.loop))
+        yield (_kept(keys[done], done.result(), checkpoints) for done in as_completed(keys, loop=client.loop))
     except (KilledWorker, CancelledError) as error:
         raise CircumflexError(f"The Dask cluster lost its scheduler, or too many workers. {RESUME}") from error
