@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from circumflex import limits
 from circumflex.arrays import Bools, Floats
 from circumflex.errors import InputError
 from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
@@ -18,7 +19,6 @@ from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 
 _COST = number("C", "Cost", above_low=True)
-_MOST_CLASSES = 100
 _CALIBRATION_FOLDS = 3
 _KERNEL_CELLS = 2**22  # computed at a time
 _LIBLINEAR = threading.Lock()  # it shuffles with one generator for the whole process
@@ -34,9 +34,9 @@ class _Svm(Method):
     equals_r = False
 
     def prepare(self, data: Dataset) -> None:
-        if len(data.y.levels) > _MOST_CLASSES:
+        if len(data.y.levels) > limits.PAIRED_CLASSES:
             raise InputError(
-                f"{self.name} fits a machine to every pair of classes, so it takes at most {_MOST_CLASSES} "
+                f"{self.name} fits a machine to every pair of classes, so it takes at most {limits.PAIRED_CLASSES} "
                 f"classes, not {len(data.y.levels)}. Merge rare classes, or use another method."
             )
 
