@@ -48,6 +48,14 @@ def test_splits_answer_to_positions_and_to_names():
     assert list(dict(folds))[:2] == ["Fold01.Rep1", "Fold02.Rep1"]
 
 
+def test_list_false_gives_arrays():
+    y = list("aabbabab")
+    assert np.array_equal(cx.create_data_partition(y, list=False, seed=1), cx.create_data_partition(y, seed=1)[0])
+    assert cx.create_data_partition(y, times=3, list=False, seed=1).shape == (4, 3)
+    fold_of = cx.create_folds(y, 3, list=False, seed=1)
+    assert np.array_equal(np.flatnonzero(fold_of == 1), cx.create_folds(y, 3, seed=1)[1])
+
+
 def test_a_stream_is_advanced_and_a_number_starts_afresh():
     stream = cx.Stream(5)
     first, second = (cx.create_resample(range(20), 1, seed=stream)[0].tolist() for _ in range(2))
@@ -84,7 +92,6 @@ def test_grouped_partitions_are_near_the_share_balanced_and_varied():
     [
         (lambda: cx.create_data_partition([1, 2, None]), "missing in 1 rows"),
         (lambda: cx.create_data_partition([1, 2, 3], p=70), "p=70"),
-        (lambda: cx.create_data_partition([1, 2, 3], list=False), r"take \[0\]"),
         (lambda: cx.create_folds([1, 2, 3], returnTrain=True), "return_train"),
         (lambda: cx.group_k_fold(list("aab"), k=3), "at least 3 groups"),
         (lambda: cx.group_k_fold(["a", None, "b"]), "needs a group"),

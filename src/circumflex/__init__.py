@@ -1,9 +1,8 @@
 """R's caret for Python: R's numbers from R's seed, and comparisons of models that hold their error rate."""
 
 import importlib
-from typing import TYPE_CHECKING
 
-from circumflex.errors import CircumflexError, InputError
+from circumflex.errors import CircumflexError, InputError, nearest
 
 __version__ = "0.1.0"
 
@@ -43,14 +42,31 @@ _MODULE_OF = {name: module for module, names in _MODULES.items() for name in nam
 __all__ = ["CircumflexError", "InputError", "workload"]
 __all__ += list(_MODULE_OF)
 
-if not TYPE_CHECKING:
+# caret functions that circumflex lacks, or has under another name.
+_NEAREST = {
+    "post_resample": "rmse r2 mae",
+    "confusion_matrix": "sensitivity specificity pospredvalue negpredvalue precision recall fmeas",
+    "Fit.results": "gettrainperf",
+    "Fit.predict": "predict extractprediction",
+    "multi_class_summary": "mnlogloss prsummary",
+    "var_imp": "rfe sbf filtervarimp",
+    "Stream": "setseed",
+}
 
-    def __getattr__(name: str) -> object:
-        if name == "workload":
-            return importlib.import_module("circumflex.workload")
-        if name not in _MODULE_OF:
-            raise AttributeError(f"module 'circumflex' has no attribute {name!r}")
-        return getattr(importlib.import_module(f"circumflex.{_MODULE_OF[name]}"), name)
+
+def _hint(name: str) -> str:
+    known = {ours.replace("_", "").lower(): ours for ours in __all__}
+    known |= {theirs: ours for ours, names in _NEAREST.items() for theirs in names.split()}
+    guess = nearest(name.replace("_", ""), known)
+    return f" The nearest is {known[guess]}." if guess else ""
+
+
+def __getattr__(name: str) -> object:
+    if name == "workload":
+        return importlib.import_module("circumflex.workload")
+    if name not in _MODULE_OF:
+        raise AttributeError(f"circumflex has no {name!r}.{_hint(name)}")
+    return getattr(importlib.import_module(f"circumflex.{_MODULE_OF[name]}"), name)
 
 
 def __dir__() -> list[str]:

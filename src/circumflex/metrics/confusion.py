@@ -10,7 +10,7 @@ from scipy import special
 
 from circumflex.arguments import named_arguments, one_of
 from circumflex.arrays import Ints
-from circumflex.errors import unknown
+from circumflex.errors import InputError, unknown
 from circumflex.metrics.classes import accuracy_and_kappa, by_class
 from circumflex.metrics.pairs import paired_outcomes
 from circumflex.metrics.scoring import counts_of
@@ -59,7 +59,7 @@ class ConfusionMatrix:
 
 @named_arguments
 def confusion_matrix(
-    predicted: Any, observed: Any, positive: Label | None = None, mode: str = "sens_spec", beta: float = 1.0
+    predicted: Any, observed: Any = None, positive: Label | None = None, mode: str = "sens_spec", beta: float = 1.0
 ) -> ConfusionMatrix:
     """Cross-tabulates predicted and observed classes, with the statistics of caret's `confusionMatrix`.
 
@@ -83,6 +83,11 @@ def confusion_matrix(
     {'Sensitivity': 0.333, 'F2': 0.385}
     """
     one_of("mode", mode, _HIDDEN)
+    if observed is None:
+        raise InputError(
+            "confusion_matrix needs the predicted and the observed classes. For a fit's resampled matrix, train with "
+            'save_predictions="final", and pass fit.pred["pred"] and fit.pred["obs"].'
+        )
     guessed, truth = paired_outcomes(predicted, observed, classes=True)
     levels, texts = truth.levels, [label_text(level) for level in truth.levels]
     if positive is not None and positive not in levels and label_text(positive) not in texts:

@@ -20,8 +20,15 @@ from circumflex.tables.schema import encode_outcome
 
 @named_arguments
 def create_data_partition(
-    y: Any, times: int = 1, p: float = 0.5, groups: int = 5, *, seed: Seed = None, group: Any = None
-) -> NamedRows:
+    y: Any,
+    times: int = 1,
+    p: float = 0.5,
+    list: bool = True,
+    groups: int = 5,
+    *,
+    seed: Seed = None,
+    group: Any = None,
+) -> Any:
     """The training rows of stratified train/test partitions. caret's `createDataPartition`.
 
     Parameters
@@ -32,6 +39,8 @@ def create_data_partition(
         The number of partitions.
     p : float
         The share of each stratum that trains, rounded up.
+    list : bool
+        False gives an array instead of a list of arrays: one partition's rows, or a column for each of several.
     groups : int
         The number of quantile breaks for a numeric `y`.
     seed : Stream, int or None
@@ -49,15 +58,22 @@ def create_data_partition(
     strata = partition_strata(outcome, max(whole_number("groups", groups, 1), 2))
     refuse_too_many(times := whole_number("times", times, 1), len(outcome))
     if group is None:
-        return NamedRows(numbered("Resample", times), (draws.draw_partition(strata, p, stream) for _ in range(times)))
-    codes = group_codes(aligned(y, group, ("y", "group")))
-    partitions = (draws.draw_grouped_partition(strata, codes, p, stream) for _ in range(times))
-    return NamedRows(numbered("Resample", times), partitions)
+        partitions = [draws.draw_partition(strata, p, stream) for _ in range(times)]
+    else:
+        codes = group_codes(aligned(y, group, ("y", "group")))
+        partitions = [draws.draw_grouped_partition(strata, codes, p, stream) for _ in range(times)]
+    if list:
+        return NamedRows(numbered("Resample", times), partitions)
+    if len(set(map(len, partitions))) > 1:
+        raise InputError("Grouped partitions differ in length, so they do not fit one array. Leave out list=False.")
+    return partitions[0] if times == 1 else np.column_stack(partitions)
 
 
 @named_arguments
-def create_folds(y: Any, k: int = 10, return_train: bool = False, *, seed: Seed = None) -> NamedRows:
+def create_folds(y: Any, k: int = 10, list: bool = True, return_train: bool = False, *, seed: Seed = None) -> Any:
     """The held-out rows of k stratified folds, or their training rows. caret's `createFolds`.
+
+    With `list=False`, it gives each row's fold instead, counted from 0.
 
     Examples
     --------
@@ -68,6 +84,8 @@ def create_folds(y: Any, k: int = 10, return_train: bool = False, *, seed: Seed 
     outcome, k = _outcome(y), whole_number("k", k, 1)
     refuse_too_many(min(k, len(outcome)), len(outcome) if return_train else 1)
     folds = draws.draw_folds(fold_strata(outcome, k), k, as_stream(seed))
+    if not list:
+        return np.repeat(range(len(folds)), [len(fold) for fold in folds])[np.argsort(np.concatenate(folds))]
     rows = [complement(fold, len(outcome)) for fold in folds] if return_train else folds
     return NamedRows(numbered("Fold", len(folds)), rows)
 

@@ -7,7 +7,7 @@ from circumflex.arguments import one_of
 from circumflex.errors import InputError
 from circumflex.methods.base import Method
 from circumflex.metrics.scoring import Scorer
-from circumflex.resampling.preprocess import checked_steps
+from circumflex.resampling.pipeline import checked_steps
 from circumflex.tables.schema import TextPolicy
 from circumflex.training.control import TrainControl
 from circumflex.training.judge import make_scorer

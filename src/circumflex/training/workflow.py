@@ -9,7 +9,7 @@ import numpy as np
 from circumflex.arrays import Ints
 from circumflex.errors import FitError, InputError, listed
 from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
-from circumflex.resampling.preprocess import Preprocessor, imputes
+from circumflex.resampling.pipeline import Preprocessor, imputes
 from circumflex.resampling.sampling import sampled
 from circumflex.stored import stored
 from circumflex.stream import Stream

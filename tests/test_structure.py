@@ -1,0 +1,73 @@
+"""Imports point one way, and start-up stays light."""
+
+import ast
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import circumflex as cx
+
+PACKAGE = Path(cx.__file__).parent
+LAYERS = (
+    *("errors", "limits", "arrays", "arguments", "kernels", "stored", "atomic", "stream", "tables", "trees", "metrics"),
+    *("resampling", "methods", "training", "inference", "plots", "r", "workload", "study", "cli", "__main__"),
+)
+# A result's own methods reach down the list, by importing when they are called.
+REACHING_METHODS = {"plot", "to_r", "__call__"}
+
+
+def imported_layers(node):
+    if isinstance(node, ast.FunctionDef) and node.name in REACHING_METHODS:
+        return
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+        names = [f"{prefix}{alias.name}".split(".") for alias in node.names]
+        yield from (name[1] for name in names if name[0] == "circumflex" and name[1:] not in ([], ["__version__"]))
+    for child in ast.iter_child_nodes(node):
+        yield from imported_layers(child)
+
+
+def test_imports_point_only_up_the_layout():
+    backwards = [
+        f"{path.relative_to(PACKAGE)} imports {layer}"
+        for path in PACKAGE.rglob("*.py")
+        if path != PACKAGE / "__init__.py"
+        for layer in imported_layers(ast.parse(path.read_text(encoding="utf-8")))
+        if LAYERS.index(layer) > LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
+    ]
+    assert not backwards
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import circumflex.cli", {"numpy", "pandas", "numba"}),
+        (
+            "import circumflex as cx; d = cx.workload.simulate(60)\n"
+            "for method in ('lm', 'rpart'): cx.train(d[['effort']], d['mwl'], method)",
+            {"sklearn", "statsmodels", "pingouin", "matplotlib", "torch"},
+        ),
+        (
+            "import circumflex as cx; [getattr(cx, name) for name in cx.__all__]",
+            {"torch", "transformers", "rpy2", "dask"},
+        ),
+    ],
+)
+def test_nothing_slow_is_imported_before_it_is_needed(code, unwanted):
+    modules = subprocess.check_output([sys.executable, "-c", f"{code}\nimport sys; print(*sys.modules)"], text=True)
+    assert not unwanted & set(modules.split())
+
+
+def test_type_checkers_see_every_public_name():
+    stub = ast.parse((PACKAGE / "__init__.pyi").read_text(encoding="utf-8"))
+    assert {node.names[0].name for node in stub.body if isinstance(node, ast.ImportFrom)} == set(cx.__all__)
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"), [("trainControl", "TrainControl"), ("varImp", "var_imp"), ("RMSE", "post_")]
+)
+def test_a_caret_name_is_answered_with_ours(theirs, ours):
+    with pytest.raises(AttributeError, match=f"nearest is {ours}"):
+        getattr(cx, theirs)
