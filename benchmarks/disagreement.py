@@ -17,6 +17,7 @@ from pathlib import Path
 
 from awkward import METHODS, awkward_case
 
+from circumflex.atomic import replacing
 from circumflex.errors import InputError
 from circumflex.r.cross_check import CrossCheck, predicted_rows
 from circumflex.r.differences import deliberate_differences
@@ -60,7 +61,8 @@ class Caret:
         if not path.exists():
             answer = rerun(fit, x, self.session)
             self.cache.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(pickle.dumps(answer))
+            with replacing(path) as file:
+                pickle.dump(answer, file)
         return pickle.loads(path.read_bytes())
 
 
@@ -72,13 +74,11 @@ def examine(case, caret):
         return [], False, f"circumflex refused it: {error}"
     x = predicted_rows(fit, case.newdata)
     check = CrossCheck.of(fit, x, caret.answer(case, fit, x))
-    differing = check.table[~check.table["agrees"].fillna(True)]
-    how = (
-        "; ".join([*differing.drop(columns="agrees").head(1).agg(" | ".join, axis=1), *check.notes[:1]])
-        if len(differing)
-        else ""
-    )
-    return list(deliberate_differences(fit)), bool(check.agrees), how
+    apart = list(deliberate_differences(fit))
+    if check.agrees:
+        return apart, True, ""
+    first = check.table[~check.table["agrees"].fillna(True)].drop(columns="agrees").iloc[0]
+    return apart, False, " | ".join([*first, *check.notes[:1]])
 
 
 def search(method, seeds, caret, verbose):

@@ -123,6 +123,11 @@ def test_r_is_given_the_rows_of_a_sampler_that_it_lacks(check, sampling):
     assert "given each fit's rows" in found.notes[0]
 
 
+def test_smote_leaves_rs_stream_where_knn_breaks_its_ties(check):
+    fit = cx.train(X, TABLE["load"], "knn", tr_control=control(sampling="smote"), tune_grid={"k": [2, 4]}, seed=1)
+    assert check(fit).agrees
+
+
 def test_grouped_splits_are_given_to_r_and_not_reported_as_agreeing(check):
     found = check(cx.train(X, TABLE["load"], "rpart", tr_control=control(), groups=np.arange(90) // 5, seed=1))
     assert found.agrees
@@ -172,6 +177,15 @@ def test_a_deliberate_difference_is_named(check):
     assert "deliberate difference" in found.notes[1]
 
 
+def test_carets_fault_in_leaving_out_whole_groups_is_named(check):
+    fit = cx.train(
+        NUMBERS, TABLE["mwl"], "rpart", tr_control=control(method="LOOCV"), groups=np.arange(90) // 30, seed=1
+    )
+    found = check(fit)
+    assert found.differing[0] == "held-out predictions"
+    assert "caret mixes up" in found.notes[0]
+
+
 def test_an_error_in_caret_is_no_agreement(tree, check):
     found = check(replace(tree, record=replace(tree.record, pre_process=("no such step",))))
     assert found.agrees is False
@@ -188,6 +202,17 @@ def test_without_r_and_rpy2_one_error_says_what_to_install(tree, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     with pytest.raises(SetupError, match=r"Rscript on PATH.*r-caret.*circumflex\[r\]"):
         cx.cross_check(tree)
+
+
+def test_an_r_that_dies_gives_one_error():
+    with live_session() as session, pytest.raises(SetupError, match="R stopped under rpy2"):
+        session.ask("quit()")
+
+
+def test_new_rows_that_the_model_cannot_predict_are_refused():
+    fit = cx.train(NUMBERS, TABLE["mwl"], method="knn", tr_control=control(), seed=1)
+    with pytest.raises(cx.InputError, match="9 rows of newdata"):
+        cx.cross_check(fit, with_gaps(NUMBERS, "mental"))
 
 
 def test_only_a_fit_can_be_checked(tree):

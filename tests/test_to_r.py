@@ -1,6 +1,7 @@
 import os
 import re
 import subprocess
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -206,6 +207,12 @@ def test_a_script_that_cannot_give_the_same_numbers_says_so(make, words):
 def test_what_caret_cannot_repeat_is_refused(make, words):
     with pytest.raises(cx.InputError, match=words):
         make()[1].to_r()
+
+
+def test_a_setting_that_is_no_name_never_becomes_code():
+    _, fit = by_formula("mwl ~ mental", "lm")
+    with pytest.raises(cx.InputError, match="setting named"):
+        replace(fit, record=replace(fit.record, options={"a = 1, b": 2})).to_r()
 
 
 def test_a_loaded_fit_gives_the_same_script(tmp_path):

@@ -11,7 +11,7 @@ from circumflex.r.counterparts import (
 )
 from circumflex.r.formula import formula_code
 from circumflex.r.names import Naming
-from circumflex.r.quoting import call, literal, string, vector
+from circumflex.r.quoting import call, literal, string, symbol, vector
 from circumflex.r.seeding import seeding_code
 from circumflex.resampling.pipeline import Options
 from circumflex.training.control import TrainControl
@@ -25,7 +25,7 @@ _CONTROL_SETTINGS = {
     "save_predictions": "savePredictions",
     "return_resamp": "returnResamp",
 }
-_RPART_CONTROLS = ("minsplit", "minbucket", "maxdepth", "cp")
+_RPART_CONTROLS = ("minsplit", "minbucket", "maxdepth")
 
 
 def training_code(fit: Fit, naming: Naming, sampling: str | None) -> str:
@@ -90,7 +90,9 @@ def _scoring_settings(fit: Fit) -> dict[str, str]:
 def _fixed_choice(fit: Fit) -> dict[str, str]:
     """Without the user's scores R cannot choose, so it takes its candidate nearest to ours."""
     distances = [
-        f"(x${name} != {string(value)})" if isinstance(value, str) else f"abs(x${name} - {literal(value)})"
+        f"(x${symbol(name)} != {string(value)})"
+        if isinstance(value, str)
+        else f"abs(x${symbol(name)} - {literal(value)})"
         for name, value in fit.tuning.best.items()
     ]
     return {"selectionFunction": f"function(x, ...) which.min({' + '.join(distances)})"} if distances else {}

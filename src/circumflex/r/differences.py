@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from circumflex.methods.registry import make_method
 from circumflex.r.counterparts import (
     needs_dummies,
 )
@@ -29,12 +30,13 @@ def _splits_on_contrasts(fit: Fit) -> bool:
 def _meets_unseen_level(fit: Fit) -> bool:
     if fit.method not in ("lm", "glm") or fit.problem.design is not None:
         return False
-    x, splits = fit.data.x, fit.splits
-    factors = [x.values[:, position] for position, column in enumerate(x.columns) if column.is_factor]
+    x = fit.data.x
+    fitted_rows = [np.arange(len(x)), *map(fit.splits.training, range(len(fit.splits)))]
     return any(
-        len(seen := np.unique(codes[splits.training(resample)])) < max(2, len(np.union1d(seen, codes)))
-        for codes in factors
-        for resample in range(len(splits))
+        len(np.unique(x.values[rows, position])) < max(2, len(column.levels))
+        for position, column in enumerate(x.columns)
+        if column.is_factor
+        for rows in fitted_rows
     )
 
 
@@ -44,6 +46,13 @@ def _has_huge_offset(fit: Fit) -> bool:
     x = np.ma.masked_invalid(fit.data.x.values)
     spreads = x.std(axis=0)
     return bool(((spreads < 10 * _ALIASING * abs(x.mean(axis=0))) & (x.max(axis=0) > x.min(axis=0))).any())
+
+
+def _pools_groups(fit: Fit) -> bool:
+    if fit.control.method != "LOOCV" or not fit.record.equals_r:
+        return False
+    shares_fits = len(make_method(fit.method, fit.record.options).jobs(fit.record.grid)) < len(fit.record.grid)
+    return shares_fits and any(len(fit.splits.held_out(resample)) > 1 for resample in range(len(fit.splits)))
 
 
 def _pre_processes_dummies(fit: Fit) -> bool:
@@ -63,12 +72,17 @@ _RULES = {
     ),
     "level absent from a fit": (
         _meets_unseen_level,
-        "A resample's training rows lack a level of a factor, or hold only one. R fails on that resample and averages "
-        "the others; circumflex scores it, as R does with a formula.",
+        "Some fit's rows lack a level of a factor, or hold only one. R cannot predict that level, and averages only "
+        "the resamples that it can score. circumflex scores them all, as R does with a formula.",
     ),
     "huge offset": (
         _has_huge_offset,
         "A column varies by under a millionth of its mean. R may drop it as aliased; circumflex keeps it.",
+    ),
+    "several rows left out": (
+        _pools_groups,
+        "When its LOOCV leaves out several rows at once, caret mixes up the predictions of candidates that share a "
+        'fit. circumflex keeps them apart. With one candidate, or with method="cv", the two are alike.',
     ),
     "pre-processed dummies": (
         _pre_processes_dummies,

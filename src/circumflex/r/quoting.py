@@ -1,6 +1,7 @@
-"""Python values as R code. Text enters a script only through `string` and `comment`."""
+"""Python values as R code. Text enters a script only through `string`, `symbol` and `comment`."""
 
 import math
+import re
 import textwrap
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -19,6 +20,13 @@ def string(text: str) -> str:
     if "\0" in text:
         raise InputError(f"R cannot hold the null character in {text[:80]!r}. Rename that column or level.")
     return f'"{"".join(map(_escaped, text))}"'
+
+
+def symbol(name: str) -> str:
+    """The name of a function or an argument. Those in a loaded fit come from a file, so all are checked."""
+    if not re.fullmatch(r"([A-Za-z]+::)?[A-Za-z][\w.]*", name, re.ASCII):
+        raise InputError(f"The fit has a setting named {name[:80]!r}, which R cannot take. Train it again.")
+    return name
 
 
 def number(value: float) -> str:
@@ -47,8 +55,8 @@ def vector(values: Iterable[Any]) -> str:
 
 def call(function: str, *positional: str, named: Mapping[str, str] | None = None) -> str:
     """A call on one line if it fits, and otherwise with a line for each argument. All its parts are code."""
-    arguments = [*positional, *(f"{name} = {code}" for name, code in (named or {}).items())]
-    line = f"{function}({', '.join(arguments)})"
+    arguments = [*positional, *(f"{symbol(name)} = {code}" for name, code in (named or {}).items())]
+    line = f"{symbol(function)}({', '.join(arguments)})"
     if len(line) <= _WIDTH - 15 and "\n" not in line:
         return line
     body = textwrap.indent(",\n".join(arguments), "  ")

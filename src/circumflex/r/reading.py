@@ -10,7 +10,7 @@ import numpy as np
 from circumflex.errors import InputError
 from circumflex.r.formula import variable_code
 from circumflex.r.names import Naming, outcome_column
-from circumflex.r.quoting import call, literal, number, string, vector
+from circumflex.r.quoting import call, literal, number, string, symbol, vector
 from circumflex.tables.encoded import Column, Features, Label
 from circumflex.tables.levels import label_text
 from circumflex.tables.variables import Variable
@@ -85,7 +85,7 @@ def _read(name: str) -> str:
 
 def _typed(cells: str, ours: Column, theirs: Column) -> str:
     if not theirs.is_factor:
-        return f"as.{ours.kind}({cells})"
+        return f"as.{symbol(ours.kind)}({cells})"
     levels: list[Label] = list(ours.levels or (False, True))
     if all(isinstance(level, bool) for level in levels):
         cells = f"as.logical({cells})"

@@ -21,13 +21,14 @@ decoded <- function(values, like) {
 }
 
 # A sampling method that hands each fit, in turn, the rows that circumflex made for it.
-supplied_rows <- function(values, sizes) {
+supplied_rows <- function(values, sizes, draws) {
   values <- matrix(values, nrow = sum(sizes))
   ends <- cumsum(sizes)
   turn <- 0
   hand_over <- function(x, y) {
     turn <<- turn + 1
     if (sizes[turn] == 0) stop("the sampler failed in circumflex")
+    runif(draws[turn])  # what the fit draws next, such as knn's tied votes, is then as in circumflex
     like <- data.frame(x[0, , drop = FALSE], .class = y[0], check.names = FALSE)
     rows <- decoded(values[(ends[turn] - sizes[turn] + 1):ends[turn], ], like)
     predictors <- rows[-ncol(rows)]

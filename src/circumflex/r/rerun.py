@@ -36,10 +36,11 @@ def rerun(fit: Fit, x: Features, session: Session) -> Answer:
     if sampling is not None and not supplies_samples(fit):
         sampling = string(sampling)
     elif sampling is not None:
-        doubles["samples"], doubles["sizes"] = supplied_samples(fit)
-        sampling = "supplied_rows(samples, sizes)"
+        doubles |= supplied_samples(fit)
+        sampling = "supplied_rows(samples, sizes, draws)"
     code = f"training <- decoded(cells, {_like(naming.columns)})\n{training_code(fit, naming, sampling)}"
-    return _ask(session, code, f"decoded(new_cells, {_like(naming.predictors)})", has_probabilities(fit), doubles)
+    answer = _ask(session, code, f"decoded(new_cells, {_like(naming.predictors)})", has_probabilities(fit), doubles)
+    return answer if fit.record.equals_r or "resamples" in answer else answer | _resamples_alone(fit, session)
 
 
 def require_r(methods: Iterable[str]) -> None:
@@ -68,9 +69,7 @@ def _ask(session: Session, training: str, newdata: str, probabilities: bool, dou
 def _like(columns: Iterable[Column]) -> str:
     """An empty column of each type."""
     empty = {
-        column.name: f"{column.kind}(character(), levels = {vector(column.levels)})"
-        if column.is_factor
-        else f"{column.kind}()"
+        column.name: call(column.kind, *(["character()", vector(column.levels)] if column.is_factor else []))
         for column in columns
     }
     return call("list", named=empty)
@@ -79,7 +78,7 @@ def _like(columns: Iterable[Column]) -> str:
 def _packages(fit: Fit) -> list[str]:
     needed = {
         "caret": True,
-        "e1071": bool(fit.levels),
+        "e1071": bool(fit.levels) or fit.method == "treebag",
         "MLmetrics": in_caret(fit) and fit.control.summary_function == "multiClassSummary" and fit.control.class_probs,
         "RANN": in_caret(fit) and "knnImpute" in fit.record.pre_process,
     }

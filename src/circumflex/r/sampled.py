@@ -5,8 +5,11 @@ import numpy as np
 from circumflex.arrays import Floats, Ints
 from circumflex.errors import FitError
 from circumflex.methods.registry import make_method
+from circumflex.r.counterparts import needs_dummies
+from circumflex.r.seeding import draws_since_seeding
 from circumflex.resampling.sampling import sampled
 from circumflex.stream import Stream
+from circumflex.tables.design import dummy_coded
 from circumflex.tables.encoded import Dataset
 from circumflex.training.fit import Fit
 from circumflex.training.grid import build_grid
@@ -15,8 +18,8 @@ from circumflex.training.seeds import draw_seeds
 from circumflex.training.setup import make_recipe
 
 
-def supplied_samples(fit: Fit) -> tuple[Floats, Floats]:
-    """All fits' rows, in the order that caret fits them and with the class last, and how many each fit has."""
+def supplied_samples(fit: Fit) -> dict[str, Floats]:
+    """All fits' rows, in caret's order and with the class last; how many each fit has; and how many draws it took."""
     control, record = fit.control, fit.record
     recipe = make_recipe(fit.problem, make_method(fit.method, record.options), control, record.pre_process)
     stream = Stream.from_state(fit.start)
@@ -28,14 +31,19 @@ def supplied_samples(fit: Fit) -> tuple[Floats, Floats]:
     if seeds.final is not None:
         stream.set_seed(seeds.final)
 
-    data = recipe.designed()
-    blocks = [
-        _block(fit, data, fit.splits.training(resample), Stream(seed, stream.sample_kind))
+    plan = [
+        (fit.splits.training(resample), Stream(seed, stream.sample_kind))
         for resample, own_seeds in enumerate(seeds.by_resample)
         for seed in own_seeds[:fits]
     ]
-    blocks.append(_block(fit, data, np.arange(len(data)), stream))
-    return np.vstack(blocks), np.array([len(block) for block in blocks], dtype=float)
+    data = recipe.designed()
+    plan.append((np.arange(len(data)), stream))
+    blocks = [_block(fit, data, rows, own) for rows, own in plan]
+    return {
+        "samples": np.vstack(blocks),
+        "sizes": np.array([len(block) for block in blocks], dtype=float),
+        "draws": np.array([draws_since_seeding(own.state) or 0 for _, own in plan], dtype=float),
+    }
 
 
 def _block(fit: Fit, data: Dataset, rows: Ints, stream: Stream) -> Floats:
@@ -43,4 +51,5 @@ def _block(fit: Fit, data: Dataset, rows: Ints, stream: Stream) -> Floats:
         sample = sampled(data, rows, fit.control.sampling, stream)
     except FitError:
         sample = data.take(rows[:0])
-    return np.column_stack([sample.x.values, sample.y.values])
+    x = dummy_coded(sample.x) if needs_dummies(fit) else sample.x
+    return np.column_stack([x.values, sample.y.values])

@@ -12,10 +12,10 @@ _KIND_CODES = {"Rejection": 10403, "Rounding": 403}
 
 def seeding_code(state: StreamState) -> str:
     kind = f'RNGkind("Mersenne-Twister", sample.kind = {string(state.sample_kind)})'
-    lines = [f"suppressWarnings({kind})" if state.sample_kind == "Rounding" else kind, f"set.seed({state.seed})"]
+    lines = [f"suppressWarnings({kind})" if state.sample_kind == "Rounding" else kind, f"set.seed({state.seed:d})"]
     if state.words is not None:
         lines.append(comment("The stream was already in use when train() began."))
-        if (draws := _draws(state)) is not None:
+        if (draws := draws_since_seeding(state)) is not None:
             lines.append(f"invisible(runif({draws}))")
         else:
             # R's missing integer has the bits of -2^31.
@@ -25,9 +25,10 @@ def seeding_code(state: StreamState) -> str:
     return "\n".join(lines)
 
 
-def _draws(state: StreamState) -> int | None:
-    """How many numbers were drawn since seeding. The words change once for every 624."""
-    assert state.words is not None
+def draws_since_seeding(state: StreamState) -> int | None:
+    """None if they are too many to count. The words change once for every 624 draws."""
+    if state.words is None:
+        return 0
     stream = Stream(state.seed)
     for block in range(_MOST_BLOCKS):
         stream.runif(_WORDS if block else 0)

@@ -46,9 +46,9 @@ class Session:
             return pickle.load(self.process.stdout)
         except (EOFError, OSError, pickle.UnpicklingError):
             self.log.seek(0)
-            words = self.log.read().decode(errors="replace").strip().splitlines()[-3:]
+            last_line = self.log.read().decode(errors="replace").strip().rpartition("\n")[2]
             raise SetupError(
-                f"R stopped under rpy2: {' '.join(words)} Check both with `python -m rpy2.situation`."
+                f"R stopped under rpy2: {last_line[-300:]!r}. Check both with `python -m rpy2.situation`."
             ) from None
 
     def require(self, packages: Sequence[str]) -> None:
@@ -71,7 +71,6 @@ def r_session() -> Iterator[Session]:
     with (
         tempfile.TemporaryDirectory() as scratch,
         tempfile.TemporaryFile() as log,
-        contextlib.suppress(BrokenPipeError),  # from closing the pipe to an R that has stopped
         subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=log, env=_environment(rscript, scratch)) as process,
     ):
         try:
@@ -80,6 +79,7 @@ def r_session() -> Iterator[Session]:
             yield session
         finally:
             process.kill()
+            process.communicate()
 
 
 def _environment(rscript: str, scratch: str) -> dict[str, str]:

@@ -85,7 +85,7 @@ def _resamples(fit: Fit, answer: Answer) -> Iterator[Cells]:
         same = np.array([np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True)])
         at = int(same.argmin())
         shown = (", ".join(map(str, fit.problem.kept_rows[np.asarray(s[at][:3], int)])) + ", …" for s in (ours, theirs))
-        yield quantity, next(shown), next(shown), bool(same.all()), _note(same, fit.splits.names[at])
+        yield quantity, next(shown), next(shown), bool(same.all()), _note(same, fit.splits.names.__getitem__)
 
 
 def _results(fit: Fit, answer: Answer) -> Iterator[Cells]:
@@ -117,7 +117,8 @@ def _held_out(fit: Fit, answer: Answer) -> Iterator[Cells]:
     # caret's leave-one-out table does not name the resamples.
     order = [*fit.tuning.best, *(["Resample"] if fit.control.method != "LOOCV" else []), "rowIndex"]
     ours, theirs = _sorted(ours, order), _sorted(theirs, order)
-    yield _outcomes(fit, ours["pred"].to_numpy(), theirs["pred"].to_numpy(float), ours["rowIndex"].to_numpy())
+    rows = np.searchsorted(fit.problem.kept_rows, ours["rowIndex"])
+    yield _outcomes(fit, ours["pred"].to_numpy(), theirs["pred"].to_numpy(float), rows)
 
 
 def _best_tune(fit: Fit, answer: Answer) -> Iterator[Cells]:
@@ -142,7 +143,7 @@ def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
 def _probabilities(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
     ours = np.ravel(np.asarray(fit.workflow.predict(x, len(fit.levels), True).probabilities), order="F")
     theirs = answer["probabilities"]
-    yield _column("all classes", ours, theirs, 1.0, lambda at: f"row {at % len(x)}, {fit.levels[at // len(x)]}")
+    yield _column("all classes", ours, theirs, 1.0, lambda at: f"{_row(fit, at % len(x))}, {fit.levels[at // len(x)]}")
 
 
 def _outcomes(fit: Fit, ours: Floats, theirs: Floats, rows: np.ndarray) -> Cells:
@@ -150,8 +151,14 @@ def _outcomes(fit: Fit, ours: Floats, theirs: Floats, rows: np.ndarray) -> Cells
         return "NA" if np.isnan(code) else str(fit.levels[int(code)])
 
     if fit.levels:
-        return _column("class", ours, theirs, 0.0, lambda at: f"row {rows[at]}", label)
-    return _column("value", ours, theirs, _spread(fit), lambda at: f"row {rows[at]}")
+        return _column("class", ours, theirs, 0.0, lambda at: _row(fit, rows[at]), label)
+    return _column("value", ours, theirs, _spread(fit), lambda at: _row(fit, rows[at]))
+
+
+def _row(fit: Fit, position: int) -> str:
+    """Names one of the predicted rows by its place in the user's table."""
+    trained = len(fit.data)
+    return f"row {fit.problem.kept_rows[position]}" if position < trained else f"new row {position - trained}"
 
 
 def _shown(value: Any) -> str:
@@ -171,13 +178,15 @@ def _column(
         ours, theirs = ours.astype(float), theirs.astype(float)
         same = np.isclose(ours, theirs, rtol=TOLERANCE, atol=TOLERANCE * unit, equal_nan=True)
     at = int(same.argmin())
-    return quantity, show(ours[at]), show(theirs[at]), bool(same.all()), _note(same, place(at))
+    return quantity, show(ours[at]), show(theirs[at]), bool(same.all()), _note(same, place)
 
 
-def _note(same: Bools, place: str) -> str:
+def _note(same: Bools, place: Callable[[int], str]) -> str:
     if len(same) == 1:
         return ""
-    return f"first of {len(same)}" if same.all() else f"{(~same).sum()} of {len(same)} differ, first at {place}"
+    if same.all():
+        return f"first of {len(same)}"
+    return f"{(~same).sum()} of {len(same)} differ, first at {place(int(same.argmin()))}"
 
 
 def _candidate(values: pd.Series) -> str:
