@@ -112,6 +112,7 @@ def test_a_stopped_command_takes_its_workers_along_and_resumes(tmp_path, how):
     many = {"instruments": {"TLX": ["mental", "effort"]}, "models": ["rpart_numeric"], "repeats": 10}
     spec, out = write_spec(tmp_path, **many, partitions=300), tmp_path / "out"
     arguments = [sys.executable, "-m", "circumflex", "study", spec, "--out", out, "--jobs", "2"]
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # in a background job, the child would ignore Ctrl-C
     with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
             while not any(out.glob("checkpoints/fit-*.json")) and process.poll() is None:

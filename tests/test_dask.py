@@ -13,13 +13,13 @@ import circumflex as cx
 from circumflex.cli import app
 
 distributed = pytest.importorskip("distributed")
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1, "silence_logs": 50}
 
 
 @pytest.fixture(scope="module")
 def client():
-    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": 0, "silence_logs": 50}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.LocalCluster(n_workers=2, **LOOPBACK) as cluster,
         distributed.Client(cluster) as client,
     ):
         yield client
@@ -59,6 +59,21 @@ def test_a_worker_with_another_version_is_refused(client, monkeypatch):
     monkeypatch.setattr(cx, "__version__", "99")
     with pytest.raises(cx.InputError, match="another version"):
         small_study(models=["lm"]).run(scheduler=client.scheduler.address)
+
+
+@pytest.mark.parametrize("words", ["no workers", "lost its scheduler"])
+def test_a_cluster_that_cannot_work_gets_a_clear_error(words, monkeypatch):
+    monkeypatch.setattr("circumflex.study.workers._FIRST_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("circumflex.study.workers._CONNECT_SECONDS", 2)
+    workers = int(words != "no workers")
+    with distributed.LocalCluster(n_workers=workers, processes=False, protocol="tcp", **LOOPBACK) as cluster:
+
+        def close_midway(done, total):
+            if done == 1:
+                cluster.close()
+
+        with pytest.raises(cx.CircumflexError, match=words):
+            small_study(models=["lm"]).run(scheduler=cluster.scheduler_address, progress=close_midway)
 
 
 def test_an_unreachable_scheduler_gets_one_clear_error(tmp_path, monkeypatch):

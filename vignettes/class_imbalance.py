@@ -18,8 +18,8 @@ print(state.value_counts())
 # %% [markdown]
 # ## Accuracy hides the problem
 #
-# Calling everyone fine is right most of the time. A tree can match that while missing most cases of overload, which
-# its sensitivity shows.
+# Calling everyone fine is right most of the time. A tree comes close to that while missing most cases of overload,
+# as its sensitivity shows.
 
 # %%
 stream = cx.Stream(2019)

@@ -75,7 +75,8 @@ Context = ["parallelism", "interruptions", "motivation", "skill", "knowledge", "
 # %%
 result = cx.Study.from_toml(spec).run(folder / "results", jobs=1)
 on_ratings = result.findings["ratings"]
-print(on_ratings.ranking[["instrument", "model", "RMSE", "RMSE_se", "RMSE_corrected_se", "beats_baseline"]])
+ranking = on_ratings.ranking[["instrument", "model", "RMSE", "RMSE_se", "RMSE_corrected_se", "beats_baseline"]]
+print(ranking.round(3).to_string(index=False))
 
 # %% [markdown]
 # The ten test sets overlap, so the plain standard error is too small. The corrected one allows for that, and so do

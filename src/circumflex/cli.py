@@ -1,6 +1,7 @@
 """The command line. It imports the rest only when a command runs, so that --help is quick."""
 
 import io
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -35,6 +36,8 @@ def _before_any_command(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     collect_less_garbage()
+    # Dask logs a traceback when it loses its scheduler, which the study reports in a sentence.
+    logging.getLogger("distributed.client").addFilter(lambda record: not record.exc_info)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name need not fit the terminal's encoding
         sys.stdout.reconfigure(errors="replace")
 

@@ -1,6 +1,6 @@
 """Runs tasks on this machine's cores or on a Dask cluster, and yields each as it finishes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
@@ -64,15 +64,20 @@ def on_cluster(tasks: Sequence[Task], checkpoints: Checkpoints | None, client: A
 
     Each task carries its own data, so the scheduler can repeat it when a worker dies. Workers need no shared disk.
     """
+    keys = {client.submit(task.run, pure=False, priority=-order): task.key for order, task in enumerate(tasks)}
+    yield (_kept(keys[future], record, checkpoints) for future, record in _as_finished(keys, client))
+
+
+def _as_finished(futures: Collection[Any], client: Any) -> Iterator[tuple[Any, Record]]:
     from distributed import KilledWorker, as_completed
+    from distributed.client import ClosedClientError
+    from distributed.exceptions import WorkerStartTimeoutError
 
     try:
-        keys = {client.submit(task.run, pure=False, priority=-order): task.key for order, task in enumerate(tasks)}
-        if keys:
-            client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
-    except TimeoutError as error:
+        client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
+        for future in as_completed(list(futures), loop=client.loop):
+            yield future, future.result()
+    except WorkerStartTimeoutError as error:
         raise InputError("The Dask scheduler has no workers. Start some with `dask worker ADDRESS`.") from error
-    try:
-        yield (_kept(keys[done], done.result(), checkpoints) for done in as_completed(keys, loop=client.loop))
-    except (KilledWorker, CancelledError) as error:
+    except (KilledWorker, CancelledError, OSError, ClosedClientError) as error:
         raise CircumflexError(f"The Dask cluster lost its scheduler, or too many workers. {RESUME}") from error
