@@ -29,7 +29,8 @@ def mixed_with_gaps():
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-@pytest.mark.parametrize("settings", [{}, {"trials": 5, "rules": True}, {"trials": 5, "winnow": True}], ids=str)
+@pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # from scikit-learn's check on an infinite y
+@pytest.mark.parametrize("settings", [{}, {"trials": 5, "rules": True, "winnow": True}], ids=str)
 def test_estimator_passes_scikit_learns_checks(settings):
     check_estimator(cx.C50Classifier(**settings))
 

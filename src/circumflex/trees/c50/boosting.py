@@ -133,7 +133,8 @@ def _reweigh(ensemble: Ensemble, rows: Records, is_trivial: bool) -> None:
         if row.weight > 0 and row.guess == row.label:
             row.weight = single(max(single(row.weight * shrink), _LIGHTEST))
         elif row.weight > 0:
-            row.weight = single(scale * (row.weight + shift / n_wrong))
+            # The shift is negative if the wrong rows outweigh the right ones. A weight never is.
+            row.weight = single(max(scale * (row.weight + shift / n_wrong), 0.0))
 
 
 @bare_kernel

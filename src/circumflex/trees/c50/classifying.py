@@ -48,7 +48,7 @@ def score_row(
             waiting = _queue_branches(tree, at, fraction, pending, waiting)
         else:
             used[unsigned(node.column)] = True
-            branch = branch_taken(tree, node, values[unsigned(node.column), unsigned(row)])
+            branch = branch_taken(tree, node.level_map, node.threshold, values[unsigned(node.column), unsigned(row)])
             if branch != NONE and (fraction >= least or node.level_map != NONE):
                 at, parent = node.first + branch, at
                 continue

@@ -15,6 +15,7 @@ ROUGH_ERROR = 2.5e-5  # bounds the error of rough_x_lg_x, per unit of x
 
 
 def bare_kernel(function: Function) -> Function:
+    """Marks a kernel that Python calls and that allocates nothing, so that it need not count references."""
     return _compiled(function, _nrt=False)
 
 

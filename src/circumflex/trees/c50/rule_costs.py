@@ -28,11 +28,12 @@ def set_prices(
     table: Table, tree: Tree, rows: Records, notes: Notes, count: int, drafting: Drafting, n_offered: int, n_rows: int
 ) -> None:
     """Prices every column once, from the first tree. As in R, a threshold is free where that tree has none."""
+    counts = drafting.log_factorials  # free until it is filled below
     for at in range(len(table.columns)):
         column, price = table.columns[at], drafting.prices[at]
         price.test, price.level, price.occurring = single(lg(np.float64(n_offered))), 0.0, 0
         if column.kind != NUMERIC:
-            _price_levels(price, table.values[at], rows, drafting.log_factorials, column.levels, np.float64(n_rows))
+            _price_levels(price, table.values[at], rows, counts, column.levels, np.float64(n_rows))
         if column.kind == ORDERED:
             price.level = single(1 + lg(np.float64(column.levels)) / 2)
     for place in range(count):

@@ -52,8 +52,8 @@ def _weigh_rows(rows: Records, word: int, bits: np.uint64, label: int) -> tuple[
     while bits:
         row = rows[unsigned(64 * word + lowest_bit(bits))]
         bits &= bits - ONE
-        weight += row.weight * row.copies
-        errors += row.weight * row.copies * (row.label != label)
+        amount = row.weight * row.copies
+        weight, errors = weight + amount, errors + amount * (row.label != label)
     return weight, errors
 
 

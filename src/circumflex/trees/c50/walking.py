@@ -41,11 +41,11 @@ def refresh(tree: Tree, walk: Walk, at: int) -> None:
 
 
 @inner_kernel
-def branch_taken(tree: Tree, node: Record, value: np.float32) -> int:
+def branch_taken(tree: Tree, level_map: int, threshold: np.float32, value: np.float32) -> int:
     """The branch of a known value."""
-    if node.level_map == NONE:
-        return int(value > node.threshold)
-    return tree.branch_of[node.level_map + int(value)]
+    if level_map == NONE:
+        return int(value > threshold)
+    return tree.branch_of[level_map + int(value)]
 
 
 @inner_kernel
@@ -65,11 +65,12 @@ def _gather_branch(tree: Tree, walk: Walk, node: Record, visit: Record, values: 
     if visit.branch == node.branches - 1:
         return visit.stop, visit.later_amount
     order, rows, branch, counts_rows = walk.order, walk.rows, visit.branch, visit.counts_rows and visit.gaps == 0
+    level_map, threshold = node.level_map, node.threshold
     end, taken, later = visit.next_row + visit.gaps, 0.0, 0.0
     for place in range(end, visit.stop):
         at = order[unsigned(place)]
         order[unsigned(place)], order[unsigned(end)] = order[unsigned(end)], at
-        is_taken = branch_taken(tree, node, values[at]) == branch
+        is_taken = branch_taken(tree, level_map, threshold, values[at]) == branch
         amount = rows[at].copies if counts_rows else rows[at].weight * rows[at].copies
         part = amount * _NO_OR_YES[unsigned(is_taken)]
         end, taken, later = end + is_taken, taken + part, later + (amount - part)
