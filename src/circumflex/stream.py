@@ -82,7 +82,7 @@ class Stream:
 
     def sample(self, x: Any, size: int | None = None, replace: bool = False) -> Any:
         """R's `sample(x, size, replace)`. A whole number `x` stands for the positions 0 to x - 1."""
-        if np.ndim(x):
+        if not isinstance(x, int) and np.ndim(x):
             return np.asarray(x)[self.sample(len(x), size, replace)]
         n = whole_number("x", x, 0)
         size = n if size is None else whole_number("size", size, 0)

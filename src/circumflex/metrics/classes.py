@@ -7,12 +7,25 @@ import numpy as np
 from circumflex.arguments import one_of
 from circumflex.arrays import Floats, Ints
 from circumflex.errors import InputError
+from circumflex.kernels import kernel
+from circumflex.tables.encoded import Outcome
 
 
-def class_counts(predicted: Ints, observed: Ints, n_classes: int) -> Ints:
+def counts_of(observed: Outcome, predicted: Floats) -> Ints:
     """Three rows: for each class its hits, the times it was predicted, and the times it was observed."""
-    hits = observed[predicted == observed]
-    return np.array([np.bincount(codes, minlength=n_classes) for codes in (hits, predicted, observed)])
+    counts = np.zeros((3, len(observed.levels)), np.int64)
+    _count(predicted.astype(np.int64), observed.codes, counts)
+    return counts
+
+
+@kernel
+def _count(predicted: Ints, observed: Ints, counts: Ints) -> None:
+    for row in range(len(observed)):
+        if len(predicted) != len(observed) or not 0 <= predicted[row] < counts.shape[1]:
+            raise IndexError("a prediction is not one of the classes")
+        counts[0, observed[row]] += predicted[row] == observed[row]
+        counts[1, predicted[row]] += 1
+        counts[2, observed[row]] += 1
 
 
 def accuracy_and_kappa(counts: Ints) -> dict[str, float]:

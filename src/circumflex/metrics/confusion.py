@@ -11,9 +11,8 @@ from scipy import special
 from circumflex.arguments import named_arguments, one_of
 from circumflex.arrays import Ints
 from circumflex.errors import InputError, unknown
-from circumflex.metrics.classes import accuracy_and_kappa, by_class
+from circumflex.metrics.classes import accuracy_and_kappa, by_class, counts_of
 from circumflex.metrics.pairs import paired_outcomes
-from circumflex.metrics.scoring import counts_of
 from circumflex.tables.encoded import Label
 from circumflex.tables.levels import label_text
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from circumflex.arrays import Floats
 from circumflex.kernels import kernel
-from circumflex.metrics.classes import accuracy_and_kappa, by_class, class_counts
+from circumflex.metrics.classes import accuracy_and_kappa, by_class, counts_of
 from circumflex.metrics.curves import precision_recall_area, roc_area
 from circumflex.metrics.exact import exact_mean
 from circumflex.tables.encoded import Outcome
@@ -43,10 +43,6 @@ def multi_class_scores(observed: Outcome, predicted: Floats, probabilities: Floa
         else:
             scores["Mean_" + name.replace(" ", "_")] = math.fsum(statistics[name]) / len(observed.levels)
     return scores
-
-
-def counts_of(observed: Outcome, predicted: Floats) -> np.ndarray:
-    return class_counts(predicted.astype(np.int64), observed.codes, len(observed.levels))
 
 
 def _probability_scores(observed: Outcome, probabilities: Floats) -> dict[str, float]:

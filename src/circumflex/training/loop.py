@@ -12,7 +12,8 @@ from joblib import Parallel, delayed, effective_n_jobs
 from circumflex.arrays import Ints
 from circumflex.errors import FitError, InputError
 from circumflex.methods.base import Candidate, Job, Prediction
-from circumflex.metrics.scoring import Scorer, counts_of
+from circumflex.metrics.classes import counts_of
+from circumflex.metrics.scoring import Scorer
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Stream
 from circumflex.training.control import TrainControl
