@@ -190,6 +190,9 @@ def test_a_file_that_holds_something_else_is_kept(tmp_path):
         (lambda: by_columns(NUMBERS, "mwl", "rf", ntree=3, tune_length=1), "NOT THE SAME NUMBERS"),
         (lambda: by_formula("mwl ~ noise", "lm", settings={"summary_function": lambda _: {"one": 1}}), "SAME SCORES"),
         (lambda: by_formula("mwl ~ poly(noise, 2)", "knn"), "MAY DIFFER: circumflex learns scale"),
+        (lambda: by_formula("mwl ~ noise", "lm", pre_process="YeoJohnson"), "caret silently skips"),
+        (lambda: by_formula("mwl ~ a", "rpart", TABLE.assign(a=ROWS - 0.5), pre_process="BoxCox"), "not positive"),
+        (lambda: by_formula("c ~ noise", "knn", TABLE.assign(c=["rare", *"ab" * 44, "a"])), "lack a class"),
     ],
 )
 def test_a_script_that_cannot_give_the_same_numbers_says_so(make, words):

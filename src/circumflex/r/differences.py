@@ -40,6 +40,31 @@ def _meets_unseen_level(fit: Fit) -> bool:
     )
 
 
+def _loses_a_class(fit: Fit) -> bool:
+    needs_all = fit.control.sampling == "down" or fit.control.class_probs or fit.method == "knn"
+    if not fit.levels or not needs_all:
+        return False
+    training_rows = map(fit.splits.training, range(len(fit.splits)))
+    return any(len(np.unique(fit.data.y.values[rows])) < len(fit.levels) for rows in training_rows)
+
+
+def _skips_yeo_johnson(fit: Fit) -> bool:
+    return "YeoJohnson" in fit.record.pre_process and fit.problem.design is not None
+
+
+def _leaves_box_cox_domain(fit: Fit) -> bool:
+    """A column that is transformed, since it is positive in some fit's rows, but that is not positive in all."""
+    if "BoxCox" not in fit.record.pre_process:
+        return False
+    outside = (fit.data.x.values <= 0) & [column.kind == "numeric" for column in fit.data.x.columns]
+    training_rows = map(fit.splits.training, range(len(fit.splits)))
+    return any((outside.any(axis=0) & ~outside[rows].any(axis=0)).any() for rows in training_rows)
+
+
+def _tolerates_signed_scores(fit: Fit) -> bool:
+    return fit.control.selection_function == "tolerance" and fit.metric == "Kappa"
+
+
 def _has_huge_offset(fit: Fit) -> bool:
     if fit.method not in ("lm", "glm"):
         return False
@@ -74,6 +99,24 @@ _RULES = {
         _meets_unseen_level,
         "Some fit's rows lack a level of a factor, or hold only one. R cannot predict that level, and averages only "
         "the resamples that it can score. circumflex scores them all, as R does with a formula.",
+    ),
+    "class absent from a fit": (
+        _loses_a_class,
+        "Some resample's training rows lack a class. With down-sampling, probabilities or knn, R loses that resample "
+        "or that class. circumflex scores it, and gives the class a probability of 0.",
+    ),
+    "YeoJohnson by formula": (
+        _skips_yeo_johnson,
+        'With a formula, caret silently skips "YeoJohnson", and circumflex does not. With x and y the two are alike.',
+    ),
+    "BoxCox outside its domain": (
+        _leaves_box_cox_domain,
+        'A held-out value is not positive, so "BoxCox" cannot transform it. R drops that row from the score; '
+        "circumflex makes it a gap.",
+    ),
+    "tolerance below zero": (
+        _tolerates_signed_scores,
+        'If the best score is negative, caret\'s "tolerance" takes the simplest candidate, however poor.',
     ),
     "huge offset": (
         _has_huge_offset,
