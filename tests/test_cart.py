@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from recorded_tables import from_bits, recorded, table_of
 
 import circumflex as cx
+from circumflex.limits import GROUPED_LEVELS
 from circumflex.tables.encoded import Column, Dataset, Features, Outcome
-from circumflex.trees.cart.fitting import GROUPED_LEVELS, grow, stopping
+from circumflex.trees.cart.fitting import grow, stopping
 
 FOUR_LEVELS = pd.DataFrame({"g": list("abcd") * 15, "y": list("npnp") * 15})
 

@@ -9,10 +9,12 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# No fastmath: rounding decides tied splits. Division by zero gives inf or NaN, as in R.
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
-def _compiled(function: Function, **options: object) -> Function:
-    # No fastmath: rounding decides tied splits. Division by zero gives inf or NaN, as in R.
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+def _compiled(function: Function, **options: Any) -> Function:
+    options |= {"nogil": True, **_OPTIONS}
     try:
         return cast(Function, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # nowhere to cache
@@ -24,10 +26,14 @@ def kernel(function: Function) -> Function:
     return _compiled(function)
 
 
+def bare_kernel(function: Function) -> Function:
+    """Marks a kernel that Python calls and that allocates nothing. Without reference counts it runs twice as fast."""
+    return _compiled(function, _nrt=False)
+
+
 def inner_kernel(function: Function) -> Function:
     """Marks a kernel that only other kernels call. It has no Python wrapper, so it compiles faster."""
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.extending.register_jitable(**options)(function))
+    return cast(Function, numba.extending.register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
 class _CompileNotice(event.Listener):

@@ -8,15 +8,10 @@ from numba import types
 from numba.extending import intrinsic
 
 from circumflex.arrays import Floats
-from circumflex.kernels import Function, _compiled, inner_kernel
+from circumflex.kernels import inner_kernel
 
 LN_2 = 0.69314718055994530942
 ROUGH_ERROR = 2.5e-5  # bounds the error of rough_x_lg_x, per unit of x
-
-
-def bare_kernel(function: Function) -> Function:
-    """Marks a kernel that Python calls and that allocates nothing, so that it need not count references."""
-    return _compiled(function, _nrt=False)
 
 
 @intrinsic

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
-from circumflex.kernels import inner_kernel
+from circumflex.kernels import bare_kernel, inner_kernel
 from circumflex.trees.c50.classifying import score_row
 from circumflex.trees.c50.layout import NONE, Positions, Record, Records, Rules, Singles, Tree, Verdicts
-from circumflex.trees.c50.numerics import bare_kernel, clear, heaviest, signed, single, unsigned
+from circumflex.trees.c50.numerics import clear, heaviest, signed, single, unsigned
 from circumflex.trees.c50.references import by_reference
 from circumflex.trees.c50.rule_sets import UNCOVERED_CONFIDENCE, is_more_specific
 

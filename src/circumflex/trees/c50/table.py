@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from circumflex.arrays import Floats, Ints
-from circumflex.kernels import inner_kernel
+from circumflex.kernels import bare_kernel, inner_kernel
 from circumflex.tables.encoded import Column
 from circumflex.trees.c50.layout import (
     BINARY,
@@ -19,7 +19,6 @@ from circumflex.trees.c50.layout import (
     Singles,
     Table,
 )
-from circumflex.trees.c50.numerics import bare_kernel
 
 _LARGEST = float(np.finfo(np.float32).max)
 _MIXER = np.uint64(0x9E3779B97F4A7C15)

@@ -3,9 +3,10 @@
 import numpy as np
 
 from circumflex.arrays import Bools, Floats, Ints
+from circumflex.kernels import bare_kernel
 from circumflex.trees.c50.classifying import LEAST_TRAINING_FRACTION, score_row
 from circumflex.trees.c50.layout import PENDING, Positions, Records, Singles, Tree
-from circumflex.trees.c50.numerics import bare_kernel, heaviest
+from circumflex.trees.c50.numerics import heaviest
 from circumflex.trees.c50.references import by_reference
 from circumflex.trees.c50.trials import Booster
 

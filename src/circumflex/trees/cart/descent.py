@@ -3,8 +3,7 @@
 import math
 
 from circumflex.arrays import Floats, Ints
-from circumflex.kernels import inner_kernel
-from circumflex.trees.cart.compiling import bare_kernel
+from circumflex.kernels import bare_kernel, inner_kernel
 from circumflex.trees.cart.layout import LEFT, NONE, NOWHERE, Splits
 
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
-from circumflex.trees.cart.compiling import bare_kernel
+from circumflex.kernels import bare_kernel, inner_kernel
 from circumflex.trees.cart.descent import side_of
 from circumflex.trees.cart.layout import (
     KEPT,

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
-from circumflex.trees.cart.compiling import bare_kernel
+from circumflex.kernels import bare_kernel, inner_kernel
 from circumflex.trees.cart.layout import MOST_VALUES, Records, Rows
 
 # Each column has a hash table of its values. The cell after its last stands for a gap.
