@@ -33,7 +33,7 @@ def bare_kernel(function: Function) -> Function:
 
 def inner_kernel(function: Function) -> Function:
     """Marks a kernel that only other kernels call. It has no Python wrapper, so it compiles faster."""
-    return cast(Function, numba.extending.register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return numba.extending.register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 class _CompileNotice(event.Listener):

@@ -1,7 +1,7 @@
 """The tuning curve of a fit."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from circumflex.training.fit import Fit
 from circumflex.training.printing import scheme_text, value_text
 
 _MOST_PANELS = 12
-_RING = {"color": "black", "marker": "o", "fillstyle": "none", "markersize": 11, "linestyle": "none"}
+_RING: dict[str, Any] = {"color": "black", "marker": "o", "fillstyle": "none", "markersize": 11, "linestyle": "none"}
 
 
 class _Layout(NamedTuple):

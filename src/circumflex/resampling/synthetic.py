@@ -70,7 +70,7 @@ def _filled(data: Dataset, categorical: Bools) -> Floats:
         for code in np.unique(data.y.values):
             column, own = values[:, position], data.y.values == code
             known = column[own & ~np.isnan(column)]
-            typical = 0.0
+            typical: Any = 0.0
             if len(known):
                 typical = np.bincount(known.astype(int)).argmax() if categorical[position] else np.median(known)
             column[own & np.isnan(column)] = typical

@@ -42,7 +42,9 @@ def build_grid(
 def _given_rows(tune_grid: Any, method: Method) -> list[Candidate]:
     if isinstance(tune_grid, Mapping):
         is_list = list | tuple | range | np.ndarray | pd.Series | pd.Index | pd.Categorical
-        columns = {name: values if isinstance(values, is_list) else [values] for name, values in tune_grid.items()}
+        columns: dict[Any, Any] = {
+            name: values if isinstance(values, is_list) else [values] for name, values in tune_grid.items()
+        }
         _refuse_size(math.prod(map(len, columns.values())))
         # As in R's expand.grid, the first parameter varies fastest.
         rows = [row[::-1] for row in itertools.product(*reversed(columns.values()))]

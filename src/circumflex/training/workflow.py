@@ -95,7 +95,7 @@ class Recipe:
         if allowed and imputes(self.steps):
             gaps &= [c.kind == "text" or (c.kind != "numeric" and self.design is None) for c in columns.columns]
         if gaps.any() and not (allowed and self.method.takes_gaps):
-            names = [name for name, has_gap in zip(columns.names, gaps.any(axis=0), strict=True) if has_gap]
+            names = [columns.names[position] for position in np.flatnonzero(gaps.any(axis=0))]
             impute = 'or impute numbers with pre_process=["medianImpute"]'
             raise InputError(
                 f"{gaps.any(axis=1).sum()} rows have missing values, in {listed(names, 20)}, which "

@@ -35,7 +35,7 @@ class Encoder:
             return {"array": self._part(buffer.getvalue())}
         if isinstance(value, pd.DataFrame):
             return {"table": [[self.encode(name), self._column(column)] for name, column in value.items()]}
-        if STORED.get(type(value).__name__) is type(value):
+        if dataclasses.is_dataclass(value) and type(value) in STORED.values():
             fields = {field.name: self.encode(getattr(value, field.name)) for field in dataclasses.fields(value)}
             return {"stored": [type(value).__name__, fields]}
         from circumflex.training.saving import foreign

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from circumflex import limits
 from circumflex.arrays import Floats, Ints
 from circumflex.errors import FitError, InputError, listed
+from circumflex.limits import GROUPED_LEVELS
 from circumflex.stream import whole_number
 from circumflex.tables.encoded import Column, Dataset
 from circumflex.trees.cart.growth import grow_nodes
@@ -64,7 +64,7 @@ def grow(data: Dataset, cp: float, limits: Stopping, complete: bool = True) -> C
     tallies, tallied_columns = _tallies(x, columns, classes)
     if not len(y) or (columns["has_gaps"][0] and np.isnan(x).all(axis=1).any()):
         return _grow_on_usable_rows(data, cp, limits, complete)
-    if most_levels > limits.GROUPED_LEVELS:
+    if most_levels > GROUPED_LEVELS:
         check_levels(data)
 
     # Each split takes a row or more from a node of at least minsplit. Memory that stays unused costs nothing.
@@ -85,10 +85,10 @@ def check_levels(data: Dataset) -> None:
     if not data.y.has_classes or data.y.values.max(initial=0) < 2:
         return
     for column, codes in zip(data.x.columns, data.x.values.T, strict=True):
-        if column.kind == "factor" and (present := len(np.unique(codes[~np.isnan(codes)]))) > limits.GROUPED_LEVELS:
+        if column.kind == "factor" and (present := len(np.unique(codes[~np.isnan(codes)]))) > GROUPED_LEVELS:
             raise InputError(
                 f"The factor {listed([column.name])} has {present} levels. With three classes or more, CART tries "
-                f"every way to group them, which takes too long beyond {limits.GROUPED_LEVELS}. Merge its rare levels, "
+                f"every way to group them, which takes too long beyond {GROUPED_LEVELS}. Merge its rare levels, "
                 "make it an ordered factor, or train with a formula, which turns it into dummy columns."
             )
 
