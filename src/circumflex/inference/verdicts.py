@@ -45,11 +45,11 @@ def comparison_verdict(scores: Mapping[str, Scores], pairs: pd.DataFrame, metric
     leads = _leads_of(leader, ranking, pairs, maximize)
     sentences = [_opening(scores, ranking, metric, maximize)]
     if better := [lead for lead in leads if lead.is_clear and lead.amount > 0]:
-        sentences.append(f"{leader} is better than {joined(map(str, better))}.")
+        sentences.append(f"{leader} is better than {_named(better)}.")
     if worse := [lead for lead in leads if lead.is_clear and lead.amount < 0]:
-        sentences.append(f"On the resamples that both scored, {leader} is worse than {joined(map(str, worse))}.")
+        sentences.append(f"On the resamples that both scored, {leader} is worse than {_named(worse)}.")
     if unclear := [lead for lead in leads if lead.p_value >= ALPHA]:
-        sentences.append(f"{leader} cannot be told from {joined(map(str, unclear))}.")
+        sentences.append(f"{leader} cannot be told from {_named(unclear)}.")
     return " ".join(sentences + _undefined(leads) + _missing(scores) + _caveats(leads) + [_basis(pairs)])
 
 
@@ -66,7 +66,7 @@ def baseline_verdict(table: pd.DataFrame, metric: str, maximize: bool) -> str:
         else f"{on} no model is shown to beat the baseline."
     ]
     if unclear:
-        sentences.append(f"{joined(map(str, unclear))} cannot be told from the baseline.")
+        sentences.append(f"{_named(unclear)} cannot be told from the baseline.")
     if worse:
         sentences.append(f"{_subject(worse, 'is', 'are')} worse than the baseline.")
     if dropped := [f"{row.dropped} for {row.model}" for row in table.itertuples() if row.dropped]:
@@ -106,8 +106,13 @@ def _direction(maximize: bool) -> str:
     return f"{'higher' if maximize else 'lower'} is better"
 
 
+def _named(leads: list[_Lead]) -> str:
+    """A long list shows the evidence only for its first model, so that the sentence stays readable."""
+    return joined(str(lead) if lead is leads[0] or len(leads) <= 2 else lead.name for lead in leads)
+
+
 def _subject(leads: list[_Lead], singular: str, plural: str) -> str:
-    return f"{joined(map(str, leads))} {singular if len(leads) == 1 else plural}"
+    return f"{_named(leads)} {singular if len(leads) == 1 else plural}"
 
 
 def _undefined(leads: list[_Lead]) -> list[str]:
@@ -127,7 +132,9 @@ def _missing(scores: Mapping[str, Scores]) -> list[str]:
 def _caveats(leads: list[_Lead]) -> list[str]:
     caveats = []
     if any(lead.p_value >= ALPHA and not lead.note for lead in leads):
-        caveats.append("A difference that is not shown may still exist: its interval says how large it could be.")
+        caveats.append(
+            "A difference that is not shown may still exist: the table's interval says how large it could be."
+        )
     if any(lead.is_clear and lead.low <= 0 <= lead.high for lead in leads):
         caveats.append("The intervals are stricter than the p-values, so one can reach zero where p is significant.")
     return caveats

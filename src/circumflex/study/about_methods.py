@@ -96,7 +96,10 @@ def _comparison(study: "Study") -> list[str]:
         sentences.append("Rsquared is the squared correlation of predicted and observed ratings.")
     if CLASSES in study.settings.families:
         sentences.append("Precision, recall and F1 are unweighted means over the classes in a test set.")
-    unpaired = " (in Welch's form where the respondents differ)" if len(study.samples) > 1 else ""
+    welch = (
+        " (where the respondents differ, in Welch's form, with each variance at least the score's sampling variance)"
+    )
+    unpaired = welch if len(study.samples) > 1 else ""
     return [
         *sentences,
         f"Conclusions rest on the corrected resampled t test of Nadeau and Bengio (2003){unpaired}, two-sided at "

@@ -174,7 +174,8 @@ def scores_table(findings: Collection[Findings], instruments: Sequence[str]) -> 
 
 def _design(sample: Sample, family: Family) -> Design:
     splits = sample.partitions
-    return design_of(sample.outcome(family), ((splits.training(i), splits.held_out(i)) for i in range(len(splits))))
+    sides = ((splits.training(i), splits.held_out(i)) for i in range(len(splits)))
+    return design_of(sample.outcome(family), sides, sample.groups)
 
 
 def _by_metric(scores: Sequence[Mapping[str, float]], family: Family, design: Design) -> ByMetric:

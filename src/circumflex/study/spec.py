@@ -19,10 +19,6 @@ from circumflex.resampling.sampling import SAMPLINGS
 from circumflex.stream import LARGEST_SEED, whole_number
 from circumflex.study.models import FAMILIES, METHODS, Family
 
-MOST_SPEC_BYTES = 1_000_000
-MOST_PARTITIONS = 1_000
-MOST_CLASSES = 50
-MOST_INSTRUMENTS = 100
 
 FILE_OPTIONS = ("sheet", "sep", "decimal", "encoding")
 _REQUIRED = {
@@ -62,8 +58,8 @@ def read_spec(path: Path) -> dict[str, Any]:
     try:
         if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
             raise InputError(f"There is no spec {str(path)!r}. Check the path.")
-        if path.stat().st_size > MOST_SPEC_BYTES:
-            raise InputError(f"{path.name} is past the limit of {MOST_SPEC_BYTES:,} bytes. Pass the spec, not data.")
+        if path.stat().st_size > limits.SPEC_BYTES:
+            raise InputError(f"{path.name} is past the limit of {limits.SPEC_BYTES:,} bytes. Pass the spec, not data.")
         text = path.read_text(encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"Cannot read {str(path)!r}: {error.strerror}. Check its permissions.") from error
@@ -101,7 +97,7 @@ def check_keys(table: Mapping[Any, Any], known: Collection[str], where: str) -> 
 def checked_settings(
     seed: Any, partitions: Any, p: Any, folds: Any, repeats: Any, sampling: Any, models: Any
 ) -> Settings:
-    partitions = whole_number("partitions", partitions, 1, MOST_PARTITIONS)
+    partitions = whole_number("partitions", partitions, 1, limits.STUDY_PARTITIONS)
     folds = whole_number("folds", folds, 2, limits.RESAMPLES)
     if not _is_number(p) or not 0 < p < 1:
         raise InputError(f"p={listed([p])} is not usable: it must be a share between 0 and 1, such as 0.7.")
@@ -124,8 +120,8 @@ def checked_classes(classes: Any) -> Classes:
     given = classes.get("breaks")
     if not isinstance(given, list | tuple) or len(given) < 3 or not all(map(_is_number, given)):
         raise InputError(f"breaks={listed([given])} is not usable: it must list at least 3 numbers, as [0, 50, 100].")
-    if len(given) > MOST_CLASSES + 1:
-        raise InputError(f"breaks make {len(given) - 1} classes, past the limit of {MOST_CLASSES}. Use fewer.")
+    if len(given) > limits.STUDY_CLASSES + 1:
+        raise InputError(f"breaks make {len(given) - 1} classes, past the limit of {limits.STUDY_CLASSES}. Use fewer.")
     breaks = tuple(map(float, given))
     if not all(low < high for low, high in pairwise(breaks)):
         raise InputError(f"breaks={listed([given])} is not usable: each break must be above the one before.")
@@ -147,8 +143,8 @@ def checked_instruments(instruments: Any) -> dict[str, dict[str, Any]]:
     """Each instrument as a table of its `items` and, if other people answered it, their `data`."""
     if not isinstance(instruments, Mapping) or not instruments:
         raise InputError(f"instruments must be {_REQUIRED['instruments']}.")
-    if len(instruments) > MOST_INSTRUMENTS:
-        raise InputError(f"{len(instruments):,} instruments are past the limit of {MOST_INSTRUMENTS}.")
+    if len(instruments) > limits.STUDY_INSTRUMENTS:
+        raise InputError(f"{len(instruments):,} instruments are past the limit of {limits.STUDY_INSTRUMENTS}.")
     checked = {}
     for name, value in instruments.items():
         if any(unicodedata.category(character) == "Cc" for character in checked_text("An instrument's name", name)):
