@@ -19,7 +19,6 @@ from circumflex.resampling.sampling import SAMPLINGS
 from circumflex.stream import LARGEST_SEED, whole_number
 from circumflex.study.models import FAMILIES, METHODS, Family
 
-
 FILE_OPTIONS = ("sheet", "sep", "decimal", "encoding")
 _REQUIRED = {
     "target": 'the column of overall ratings, as in target = "workload"',
