@@ -117,6 +117,16 @@ def test_a_new_level_is_an_error_that_names_it(inputs):
         tree(*inputs).predict(TABLE.assign(g="new"))
 
 
+def test_a_declared_level_without_training_rows_is_never_silently_the_baseline():
+    table = TABLE.astype({"g": "category"})
+    training, new = table[table["g"] != "c"], table[table["g"] == "c"]
+    with pytest.raises(cx.InputError, match="level 'c' of 'g'"):
+        tree(training[PREDICTORS], training["score"], "lm").predict(new)
+    with pytest.warns(UserWarning, match="level 'c' of 'g'"):
+        tree("score ~ x + g", training, "lm").predict(new)
+    assert tree(training[PREDICTORS], training["score"]).predict(new).notna().all()
+
+
 def test_a_row_that_cannot_be_predicted_stays_in_place():
     predicted = tree("score ~ x + g", TABLE, "lm").predict(GAPPY.loc[[10, 9, 8]])
     assert predicted.isna().to_dict() == {10: False, 9: True, 8: False}
@@ -149,6 +159,9 @@ def test_omitted_rows_are_counted_and_positions_refer_to_the_given_table():
         (TABLE["x"].astype(str).str.replace(".", ","), "'x' holds mostly numbers"),
         (pd.date_range("2020", periods=90), "'x' holds dates"),
         ([datetime.date(2020, 1, 1)] * 90, "'x' holds dates"),
+        (pd.date_range("2020", periods=90).strftime("%d/%m/%Y"), "'x' holds dates written as text"),
+        (pd.date_range("2020", periods=90).strftime("%d %B %Y"), "'x' holds dates written as text"),
+        (TABLE["x"].astype(str), "'x' holds numbers written as text"),
         (pd.to_timedelta(range(90), "s"), "'x' holds dates or times"),
         ([[1]] * 90, "'x' must hold only numbers or only labels"),
         ([f"this is sentence number {i}" for i in range(90)], "free text.*tfidf"),
@@ -169,6 +182,7 @@ def test_duplicate_names_are_refused():
     [
         (TABLE["score"].mask(TABLE.index < 2), "missing in 2 rows"),
         (pd.Categorical(TABLE["kind"], ["no", "yes", "maybe"]), "no rows of the class 'maybe'"),
+        (TABLE["score"] * 1e200, "too large"),
         (["a"] * 90, "only the class 'a'"),
         (TABLE["x"], "holds the outcome 'x' itself"),
         (TABLE[["score", "kind"]], "one column"),

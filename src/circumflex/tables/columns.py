@@ -20,6 +20,13 @@ _CONTENT: dict[str, Content] = {
     "string": "strings",
 }
 _TIMES = ("datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "period")
+_DATE_REMEDY = "Drop it, or turn it into numbers, such as days since the start."
+_DISGUISES = (
+    ("dates", r"[0-9]{1,4}[-/.] ?([0-9]{1,2}|[A-Za-z]{3,9})[-/.] ?[0-9]{1,4}([ T][-+0-9:.Z APM]+)?", _DATE_REMEDY),
+    ("dates", r"([0-9]{1,2} [A-Za-z]{3,9}|[A-Za-z]{3,9} [0-9]{1,2}),? [0-9]{4}( [0-9:]+)?", _DATE_REMEDY),
+    ("numbers", r"[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?", "Convert it with pd.to_numeric."),
+)
+_FEW_LABELS = 10  # as many days or doses may well be meant as labels
 
 
 def content_of(series: pd.Series, name: str) -> Content:
@@ -34,10 +41,7 @@ def content_of(series: pd.Series, name: str) -> Content:
     if inferred in _CONTENT:
         return _CONTENT[inferred]
     if inferred in _TIMES:
-        raise InputError(
-            f"Column {name!r} holds dates or times, which a model cannot use as they are. Drop it, or turn it into "
-            "numbers, such as days since the start."
-        )
+        raise InputError(f"Column {name!r} holds dates or times, which a model cannot use as they are. {_DATE_REMEDY}")
     odd = next((value for value in known if not isinstance(value, Real) or isinstance(value, bool)), known[0])
     raise InputError(
         f"Column {name!r} must hold only numbers or only labels, but holds {listed([odd])}"
@@ -91,6 +95,18 @@ def refuse_words_among_numbers(series: pd.Series, name: str) -> None:
             f"Column {name!r} holds mostly numbers, but also {listed(known[words][:1])}{_row_of(known, words)}. "
             'Correct that value or make it a gap. If the values are labels, convert them with astype("category").'
         )
+
+
+def refuse_disguised(series: pd.Series, name: str) -> None:
+    """Dates and fractions that were read as text would become a factor with a level for nearly every row."""
+    refuse_words_among_numbers(series, name)
+    distinct = pd.Series(series.dropna().unique()).astype(str).str.strip()
+    for what, pattern, remedy in _DISGUISES:
+        if len(distinct) > _FEW_LABELS and distinct.str.fullmatch(pattern).mean() > 0.5:
+            raise InputError(
+                f"Column {name!r} holds {what} written as text, such as {listed(distinct[:1])}. {remedy} If the "
+                'values are labels, convert them with astype("category").'
+            )
 
 
 def _label(value: Any) -> Label:

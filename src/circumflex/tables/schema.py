@@ -10,7 +10,14 @@ from circumflex import limits
 from circumflex.arrays import Floats
 from circumflex.errors import InputError, listed
 from circumflex.stored import stored
-from circumflex.tables.columns import codes_of, content_of, levels_of, numbers_of, refuse_words_among_numbers
+from circumflex.tables.columns import (
+    codes_of,
+    content_of,
+    levels_of,
+    numbers_of,
+    refuse_disguised,
+    refuse_words_among_numbers,
+)
 from circumflex.tables.encoded import Column, Features, Outcome
 from circumflex.tables.frames import as_frame, as_series, require_columns
 from circumflex.tables.levels import label_text
@@ -31,6 +38,8 @@ class Schema:
     def learn(cls, frame: pd.DataFrame, text: TextPolicy = "refuse") -> "Schema":
         contents = {name: content_of(series, name) for name, series in frame.items()}
         strings = [name for name, content in contents.items() if content == "strings"]
+        for name in strings:
+            refuse_disguised(frame[name], name)
         texts = [name for name in strings if _is_free_text(frame[name])]
         if texts and text == "refuse":
             raise InputError(
@@ -78,7 +87,7 @@ def encode_outcome(y: Any, classes: bool = False) -> Outcome:
             )
         series = pd.Series([None if value != value else int(value) for value in values.tolist()], dtype=object)
     elif content == "strings":
-        refuse_words_among_numbers(series, name)
+        refuse_disguised(series, name)
     column = _factor(series, name)
     return Outcome(codes_of(series, column), column.levels, column.kind == "ordered", name)
 
@@ -88,8 +97,6 @@ def _learn_column(series: pd.Series, name: str, content: str) -> Column:
         return Column(name)
     if content == "truths":
         return Column(name, "logical")
-    if content == "strings":
-        refuse_words_among_numbers(series, name)
     return _factor(series, name)
 
 

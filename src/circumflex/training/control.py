@@ -120,6 +120,8 @@ class TrainControl:
         if self.repeats > 1 and self.method != "repeatedcv":
             warnings.warn(f'method={self.method!r} ignores repeats. To repeat, use method="repeatedcv".', stacklevel=5)
             object.__setattr__(self, "repeats", 1)
+        if self.method == "LOOCV" and self.selection_function == "oneSE":
+            raise InputError('"oneSE" needs a score from each resample, which "LOOCV" lacks. Use "tolerance", or "cv".')
         if self.index_out is not None and len(self.index_out) != len(self.index or ()):
             raise InputError("index_out needs index, with the same number of resamples. Pass both.")
 

@@ -1,5 +1,6 @@
 """What `train` returns."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -205,6 +206,11 @@ class Fit:
     def _predicted(self, newdata: Any, probabilities: bool) -> tuple[Prediction, pd.Index]:
         x = self.data.x if newdata is None else self.problem.schema.encode(newdata)
         index = pd.Index(self.problem.kept_rows) if newdata is None else as_frame(newdata).index
+        if not self.workflow.takes_gaps and (unseen := self.problem.levels_without_rows(x)):
+            message = f"No training row had the level {', '.join(unseen[:8])}, so the model has no estimate for it."
+            if self.problem.design is None:
+                raise InputError(f"{message} Recode it, drop those rows, or train on data that includes it.")
+            warnings.warn(f"{message} As in R, its dummy column counts as 0.", stacklevel=4)
         try:
             return self.workflow.predict(x, len(self.levels), probabilities), index
         except FitError as error:

@@ -9,7 +9,7 @@ import numpy as np
 from circumflex.arrays import Floats
 from circumflex.errors import InputError, listed
 from circumflex.metrics.scoring import Scorer
-from circumflex.metrics.summaries import SCORERS, prediction_frame, require_two_classes
+from circumflex.metrics.summaries import SCORERS, is_maximized, prediction_frame, require_two_classes
 from circumflex.tables.encoded import Outcome
 from circumflex.training.control import TrainControl
 
@@ -50,6 +50,12 @@ def make_scorer(control: TrainControl, y: Outcome, metric: str | None) -> Scorer
         metric, SCORERS[summary](row, row.values, np.ones((1, len(y.levels))) if control.class_probs else None), y
     )
     return SCORERS[summary]
+
+
+def chosen_direction(maximize: Any, metric: str) -> bool:
+    if maximize is not None and not isinstance(maximize, bool | np.bool_):
+        raise InputError(f"maximize={maximize!r} is not usable: it must be True or False.")
+    return is_maximized(metric) if maximize is None else bool(maximize)
 
 
 def chosen_metric(metric: str | None, names: Collection[str], y: Outcome) -> str:

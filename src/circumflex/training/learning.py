@@ -16,14 +16,13 @@ from circumflex.arrays import Ints
 from circumflex.errors import InputError, listed
 from circumflex.methods.base import Candidate, Prediction
 from circumflex.methods.registry import make_method
-from circumflex.metrics.summaries import is_maximized
 from circumflex.resampling.rows import Splits, refuse_too_many
 from circumflex.resampling.subsets import nested_subsets
 from circumflex.stream import Seed, Stream, as_stream
 from circumflex.tables.encoded import Outcome
 from circumflex.training.control import TrainControl
 from circumflex.training.diagnosis import Curves, Diagnosis, diagnose, known_mean, standard_error
-from circumflex.training.judge import chosen_metric
+from circumflex.training.judge import chosen_direction, chosen_metric
 from circumflex.training.loop import Loop, Plan, Trial, run_loop
 from circumflex.training.nested import nested_choices
 from circumflex.training.schemes import draw_splits
@@ -131,7 +130,7 @@ def learning_curve(
     subsets = _subsets(setup, pools, sizes, stream)
     held_out = [splits.held_out(resample) for resample in range(len(splits))]
     metric = chosen_metric(metric, setup.scorer(outcome, *_perfect(outcome, control.class_probs)), outcome)
-    maximize = is_maximized(metric) if maximize is None else bool(maximize)
+    maximize = chosen_direction(maximize, metric)
     choices = nested_choices(setup, pools, tune_grid, tune_length, metric, maximize, stream, n_jobs)
     trials = _trials(setup, splits.names, subsets, held_out, choices, stream, n_jobs)
 

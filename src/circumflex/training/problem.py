@@ -16,6 +16,8 @@ from circumflex.tables.formula import Formula, parse_formula
 from circumflex.tables.frames import aligned, as_frame, require_columns
 from circumflex.tables.schema import Schema, TextPolicy, encode_outcome
 
+_LARGEST_OUTCOME = 1e100
+
 
 @stored
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,15 @@ class Problem:
     @property
     def omitted(self) -> int:
         return self.given_rows - len(self.kept_rows)
+
+    def levels_without_rows(self, x: Features) -> list[str]:
+        """The levels in `x` that a categorical declared, but that no training row had."""
+        return [
+            f"{column.levels[int(code)]!r} of {column.name!r}"
+            for column, known, new in zip(x.columns, self.data.x.values.T, x.values.T, strict=True)
+            if column.is_factor
+            for code in np.setdiff1d(new[new == new], known)
+        ]
 
     def check(self) -> None:
         x, y, expected = self.data.x, self.data.y, self.schema.columns
@@ -96,6 +107,8 @@ def _checked_outcome(y: Outcome) -> Outcome:
     if gaps := np.isnan(y.values).sum():
         raise InputError(f'The outcome {y.name!r} is missing in {gaps} rows. Set na_action="omit" to leave them out.')
     if not y.has_classes:
+        if np.abs(y.values).max() > _LARGEST_OUTCOME:
+            raise InputError(f"The outcome {y.name!r} is too large to square, past {_LARGEST_OUTCOME:g}. Rescale it.")
         return y
     sizes = np.bincount(y.codes, minlength=len(y.levels))
     if unused := [level for level, size in zip(y.levels, sizes, strict=True) if not size]:

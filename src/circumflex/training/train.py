@@ -109,7 +109,12 @@ ARGUMENTS = tuple(name for name in inspect.signature(train).parameters if name !
 def two_inputs(x: Any, y: Any, formula: str | None, data: Any) -> tuple[Any, Any]:
     """A formula and its table, or predictors and an outcome, however they were passed."""
     firsts, seconds = ([value for value in pair if value is not None] for pair in ((x, formula), (y, data)))
-    if len(firsts) != 1 or len(seconds) != 1 or (data is not None and not isinstance(firsts[0], str)):
+    if (
+        len(firsts) != 1
+        or len(seconds) != 1
+        or isinstance(y, str)
+        or (data is not None and not isinstance(firsts[0], str))
+    ):
         raise InputError("Pass a formula and a table, as in train('y ~ .', data), or predictors and an outcome.")
     return firsts[0], seconds[0]
 

@@ -13,10 +13,10 @@ from circumflex.arrays import Floats, Ints
 from circumflex.errors import InputError
 from circumflex.methods.base import Candidate
 from circumflex.metrics.exact import exact_deviation, exact_mean
-from circumflex.metrics.summaries import is_maximized, prediction_frame
+from circumflex.metrics.summaries import prediction_frame
 from circumflex.resampling.rows import Splits
 from circumflex.stored import stored
-from circumflex.training.judge import chosen_metric
+from circumflex.training.judge import chosen_direction, chosen_metric
 from circumflex.training.loop import Trial
 from circumflex.training.selection import select
 from circumflex.training.setup import Setup
@@ -49,7 +49,7 @@ def tune(
     rows = [_pooled_scores(setup, splits, trials)] if pooled else [[trial.scores for trial in row] for row in trials]
     metrics = tuple(dict.fromkeys(name for row in rows for scores in row for name in scores))
     metric = chosen_metric(metric, metrics, y)
-    maximize = is_maximized(metric) if maximize is None else bool(maximize)
+    maximize = chosen_direction(maximize, metric)
     if control.method == "none":
         return Tuning(metric, maximize, (), grid[0], _grid_frame(grid).iloc[:0], None, None, None, ())
 
