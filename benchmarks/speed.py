@@ -118,9 +118,11 @@ def time_study(shared, scratch):
 
 
 def time_cores(shared, scratch):
-    one, two = (run_study(shared, scratch / f"jobs-{jobs}", jobs)[1] for jobs in (1, 2))
-    print(f"classroom study, wall time: one core {one:.1f} s, two {two:.1f} s, {one / two:.2f}x", flush=True)
-    if len({(scratch / f"jobs-{jobs}" / "scores.csv").read_bytes() for jobs in (1, 2)}) > 1:
+    """Alternates the two, since a shared machine's speed drifts."""
+    runs = [[run_study(shared, scratch / f"jobs-{jobs}-{run}", jobs)[1] for jobs in (1, 2)] for run in range(3)]
+    for one, two in runs:
+        print(f"classroom study, wall time: one core {one:.1f} s, two {two:.1f} s, {one / two:.2f}x", flush=True)
+    if len({path.read_bytes() for path in scratch.glob("jobs-*/scores.csv")}) > 1:
         sys.exit("The scores depend on the number of workers.")
 
 

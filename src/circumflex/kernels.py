@@ -39,12 +39,15 @@ def inner_kernel(function: Function) -> Function:
 class _CompileNotice(event.Listener):
     """numba sends this event only when it compiles, never when it reads its cache."""
 
-    shown = False
+    def __init__(self) -> None:
+        self._shown: set[str] = set()
 
     def on_start(self, compiling: event.Event) -> None:
-        if not self.shown and compiling.data["dispatcher"].py_func.__module__.startswith("circumflex."):
-            self.shown = True
-            print("circumflex: compiling kernels. This happens once per install.", file=sys.stderr)
+        package, *modules = str(compiling.data["dispatcher"].py_func.__module__).split(".")
+        kind = "C5.0" if "c50" in modules else "CART" if "cart" in modules else "basic"
+        if package == "circumflex" and kind not in self._shown:
+            self._shown.add(kind)
+            print(f"circumflex: compiling the {kind} kernels. This happens once per install.", file=sys.stderr)
 
     def on_end(self, compiling: event.Event) -> None:
         pass

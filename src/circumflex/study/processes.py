@@ -24,7 +24,7 @@ def in_processes(calls: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Iter
     from joblib import Parallel, delayed, effective_n_jobs
 
     parallel = Parallel(
-        min(effective_n_jobs(jobs), max(len(calls), 1)),
+        effective_n_jobs(jobs) if calls else 1,
         return_as="generator_unordered",
         batch_size=1,
         max_nbytes=None,
@@ -59,6 +59,7 @@ def collect_less_garbage() -> None:
 
 def _import_libraries() -> None:
     importlib.import_module("circumflex.study.workers")
+    importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()  # else the first kernel does
 
 
 def _become_worker() -> None:

@@ -182,12 +182,9 @@ class Study:
         ]
 
     def _in_running_order(self, entries: Sequence[Entry]) -> list[Entry]:
-        """C5.0 takes most of the time, so it comes last, and the rest of the report is made while it runs.
-
-        Its shortest fits end the study, so that no worker waits long for another.
-        """
+        """The report on the ratings is made while C5.0 runs. Short fits come last, so that no worker waits long."""
         items = {name: len(items) for sample in self.samples for name, items in sample.items.items()}
-        order = ("lm", "rpart_numeric", "rpart_class", "C5.0")
+        order = ("lm", "rpart_numeric", "C5.0", "rpart_class")
         return sorted(entries, key=lambda entry: (order.index(entry.model), -items[entry.instrument]))
 
     def _new_report(self) -> "Report":

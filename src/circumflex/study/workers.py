@@ -10,7 +10,11 @@ from typing import Any
 from circumflex.errors import CircumflexError, InputError, SetupError, listed
 from circumflex.study.checkpoints import Checkpoints
 from circumflex.study.fitting import Record, Task
+from circumflex.study.models import METHODS
 from circumflex.study.processes import RESUME, in_processes
+from circumflex.training.control import TrainControl
+from circumflex.training.train import train
+from circumflex.workload.simulated import simulate
 
 Finished = Iterator[tuple[str, Record]]
 """Each record with its task's key, once it is kept."""
@@ -24,8 +28,24 @@ def on_cores(tasks: Sequence[Task], checkpoints: Checkpoints | None, jobs: int) 
     """While C5.0 keeps the workers busy, lm stays here: each would take longer to import statsmodels than to fit."""
     staying = ["lm"] if any(task.entry.model == "C5.0" for task in tasks) else []
     sent = [partial(_run_and_keep, task, checkpoints) for task in tasks if task.entry.model not in staying]
+    _compile_kernels({METHODS[task.entry.model] for task in tasks}, jobs)
     with in_processes(sent, jobs) as finished:
         yield chain((_run_and_keep(task, checkpoints) for task in tasks if task.entry.model in staying), finished)
+
+
+def _compile_kernels(methods: Collection[str], jobs: int) -> None:
+    """After an install each kernel compiles once: the shared ones here, and each kind of tree in its own worker."""
+    if trees := sorted(set(methods) - {"lm"}):
+        _tiny_fit("lm")
+        with in_processes([partial(_tiny_fit, method) for method in trees], jobs) as fitted:
+            list(fitted)
+
+
+def _tiny_fit(method: str) -> None:
+    table = simulate(40)
+    y = table["mwl"] if method == "lm" else table["mwl"] > 10
+    fit = train(table[["mental", "effort"]], y, method, tr_control=TrainControl("cv", 2), n_jobs=1, seed=1)
+    fit.predict()
 
 
 def _run_and_keep(task: Task, checkpoints: Checkpoints | None) -> tuple[str, Record]:
