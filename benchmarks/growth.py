@@ -29,6 +29,7 @@ WORK = {
     "C5.0, one tree": ("C5.0", "band", {"tr_control": ONE_FIT, "tune_grid": ONE_TREE}),
     "C5.0, one rule set": ("C5.0", "band", {"tr_control": ONE_FIT, "tune_grid": ONE_TREE | {"model": "rules"}}),
 }
+R_PATIENCE = 100
 R_CODE = """
 d <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE); library(C50)
 cat(sum(system.time(C5.0(d[startsWith(names(d), "x")], d$band, rules = commandArgs(TRUE)[2] == "rules"))[1:2]))
@@ -58,7 +59,11 @@ def in_own_process(*arguments):
 def r_seconds(shape, model):
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         simulated(*shape).to_csv(file.name, index=False)
-        return f"{float(subprocess.check_output(['Rscript', '-e', R_CODE, file.name, model])):.3g} s"
+        try:
+            seconds = subprocess.check_output(["Rscript", "-e", R_CODE, file.name, model], timeout=R_PATIENCE)
+        except subprocess.TimeoutExpired:
+            return f"unfinished at {R_PATIENCE} s"
+        return f"{float(seconds):.3g} s"
 
 
 def show(label, cells):
