@@ -1,5 +1,6 @@
 """Compiles numba kernels once per install, and says so when it happens."""
 
+import multiprocessing
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
@@ -40,7 +41,8 @@ class _CompileNotice(event.Listener):
     """numba sends this event only when it compiles, never when it reads its cache."""
 
     def __init__(self) -> None:
-        self._shown: set[str] = set()
+        # A worker leaves the notice of the basic kernels to its parent.
+        self._shown = {"basic"} if multiprocessing.current_process().name != "MainProcess" else set()
 
     def on_start(self, compiling: event.Event) -> None:
         package, *modules = str(compiling.data["dispatcher"].py_func.__module__).split(".")

@@ -1,7 +1,7 @@
 """Corrected tests as plain sentences."""
 
 from collections.abc import Mapping
-from math import isnan
+from math import inf, isnan
 from typing import NamedTuple
 
 import pandas as pd
@@ -56,6 +56,7 @@ def comparison_verdict(scores: Mapping[str, Scores], pairs: pd.DataFrame, metric
 def baseline_verdict(table: pd.DataFrame, metric: str, maximize: bool) -> str:
     """Which models beat their baseline, and which do not."""
     leads = [_lead(row.model, row, flip=not maximize) for row in table.itertuples()]
+    leads.sort(key=lambda lead: inf if isnan(lead.amount) else -lead.amount)
     on = f"On {metric} ({_direction(maximize)}),"
     better = [lead for lead in leads if lead.is_clear and lead.amount > 0]
     worse = [lead for lead in leads if lead.is_clear and lead.amount < 0]
@@ -133,7 +134,7 @@ def _caveats(leads: list[_Lead]) -> list[str]:
     caveats = []
     if any(lead.p_value >= ALPHA and not lead.note for lead in leads):
         caveats.append(
-            "A difference that is not shown may still exist: the table's interval says how large it could be."
+            "A difference that is not shown may still exist, up to the end of its interval."
         )
     if any(lead.is_clear and lead.low <= 0 <= lead.high for lead in leads):
         caveats.append("The intervals are stricter than the p-values, so one can reach zero where p is significant.")
