@@ -16,7 +16,7 @@ FILE, TEXT, LABEL = None, "sentence", "label"
 
 
 def simulated_sentences(n, stream):
-    """The verb gives the label, except in one sentence in ten."""
+    """The verb gives the label, except that one verb in ten is picked at random."""
     verbs = {
         "causal": ["causes", "prevents", "reduces", "improves", "triggers"],
         "correlational": ["is linked to", "goes with", "predicts", "correlates with", "is associated with"],
@@ -36,7 +36,7 @@ def simulated_sentences(n, stream):
 
 
 if FILE is None:
-    table = simulated_sentences(120, cx.Stream(1))
+    table = simulated_sentences(120, cx.Stream(2))
     transformers = {"MiniLM": "sentence-transformers/all-MiniLM-L6-v2"}
     settings = {"tune_grid": {"epochs": 2, "learning_rate": 2e-4, "batch_size": 8}}
 else:

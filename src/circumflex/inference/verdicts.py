@@ -133,9 +133,7 @@ def _missing(scores: Mapping[str, Scores]) -> list[str]:
 def _caveats(leads: list[_Lead]) -> list[str]:
     caveats = []
     if any(lead.p_value >= ALPHA and not lead.note for lead in leads):
-        caveats.append(
-            "A difference that is not shown may still exist, up to the end of its interval."
-        )
+        caveats.append("A difference that is not shown may still exist, up to the end of its interval.")
     if any(lead.is_clear and lead.low <= 0 <= lead.high for lead in leads):
         caveats.append("The intervals are stricter than the p-values, so one can reach zero where p is significant.")
     return caveats
