@@ -3,7 +3,6 @@
 import html
 import inspect
 import math
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
@@ -23,7 +22,7 @@ from circumflex.tables.encoded import Outcome
 from circumflex.training.control import TrainControl
 from circumflex.training.diagnosis import Curves, Diagnosis, diagnose, known_mean, standard_error
 from circumflex.training.judge import chosen_direction, chosen_metric
-from circumflex.training.loop import Loop, Plan, Trial, run_loop
+from circumflex.training.loop import Loop, Plan, Trial, report_failures, run_loop
 from circumflex.training.nested import nested_choices
 from circumflex.training.schemes import draw_splits
 from circumflex.training.setup import Setup, set_up
@@ -202,11 +201,7 @@ def _trials(
     loop = Loop(setup.recipe, splits, plans, seeds, stream.sample_kind, scorer=None, keeps_predictions=True)
     trials = [trial for (trial,) in run_loop(loop, setup.control, n_jobs)]
     failures = [(name, trial.failure) for name, trial in zip(splits.names, trials, strict=True) if trial.failure]
-    if failures:
-        first = f"The first, on {failures[0][0]}: {failures[0][1].rstrip('.')}."
-        if len(failures) == len(trials):
-            raise InputError(f"Every fit failed. {first}")
-        warnings.warn(f"{len(failures)} of {len(trials)} fits failed and have no score. {first}", stacklevel=3)
+    report_failures(failures, len(trials), stacklevel=3)
     return trials
 
 

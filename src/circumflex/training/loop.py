@@ -1,6 +1,7 @@
 """The one resampling loop."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -115,6 +116,18 @@ def run_loop(loop: Loop, control: TrainControl, n_jobs: int | None) -> list[list
             print(f"{loop.splits.names[len(trials)]} done")
         trials.append(resample)
     return trials
+
+
+def report_failures(failures: Sequence[tuple[str, str]], fits: int, stacklevel: int, pointer: str = "") -> None:
+    """Takes each failure's resample and cause. Raises if every fit failed, and otherwise warns once."""
+    if not failures:
+        return
+    resample, cause = failures[0]
+    first = f"The first, on {resample}: {cause.rstrip('.')}."
+    if len(failures) == fits:
+        raise InputError(f"Every fit failed. {first}")
+    message = f"{len(failures)} of {fits} fits failed and have no score{pointer}. {first}"
+    warnings.warn(message, stacklevel=stacklevel + 1)
 
 
 def _in_order(loop: Loop, n_jobs: int | None) -> Iterator[list[Trial]]:

@@ -1,7 +1,6 @@
 """Turns the trials into caret's tables, and picks the candidate to keep."""
 
 import contextlib
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,7 @@ from circumflex.metrics.summaries import prediction_frame
 from circumflex.resampling.rows import Splits
 from circumflex.stored import stored
 from circumflex.training.judge import chosen_direction, chosen_metric
-from circumflex.training.loop import Trial
+from circumflex.training.loop import Trial, report_failures
 from circumflex.training.selection import select
 from circumflex.training.setup import Setup
 
@@ -84,12 +83,8 @@ def _failures(splits: Splits, grid: Sequence[Candidate], trials: Trials) -> tupl
         for candidate, trial in zip(grid, row, strict=True)
         if trial.failure is not None
     )
-    if failures:
-        first = f"The first, on {failures[0][0]}: {failures[0][2].rstrip('.')}."
-        if len(failures) == len(splits) * len(grid):
-            raise InputError(f"Every fit failed. {first}")
-        message = f"{len(failures)} of {len(splits) * len(grid)} fits failed and have no score; see fit.failures."
-        warnings.warn(f"{message} {first}", stacklevel=4)
+    causes = [(name, cause) for name, _, cause in failures]
+    report_failures(causes, len(splits) * len(grid), stacklevel=4, pointer="; see fit.failures")
     return failures
 
 
