@@ -1,18 +1,26 @@
 """Marks the dataclasses that a saved fit may hold. Loading builds these and no others."""
 
+from collections.abc import Callable
 from typing import TypeVar
 
 Class = TypeVar("Class", bound=type)
 
-STORED: dict[str, type] = {}
+CLASS_OF_TAG: dict[str, type] = {}
+TAG_OF_CLASS: dict[type, str] = {}
 
 
-def stored(cls: Class) -> Class:
-    """Lets a dataclass be saved. Its name and its fields become part of the file format.
+def stored(tag: str) -> Callable[[Class], Class]:
+    """Lets a dataclass be saved. The tag and the fields become part of the file format; the class's name does not.
 
     A field holds None, a bool, number or string, a numeric array, a tuple, list or string-keyed dict of
     such values, a DataFrame, a scikit-learn estimator or another stored dataclass. If the class has a
     `check()` method, loading calls it; it raises `InputError` on content that would mislead a kernel.
     """
-    STORED[cls.__name__] = cls
-    return cls
+
+    def mark(cls: Class) -> Class:
+        if tag in CLASS_OF_TAG:
+            raise TypeError(f"{cls.__name__} and {CLASS_OF_TAG[tag].__name__} both have the stored tag {tag!r}.")
+        CLASS_OF_TAG[tag], TAG_OF_CLASS[cls] = cls, tag
+        return cls
+
+    return mark

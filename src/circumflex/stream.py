@@ -17,7 +17,7 @@ _WORDS = 624
 _MASK = 0xFFFFFFFF
 
 
-@stored
+@stored("StreamState")
 @dataclass(frozen=True, eq=False)
 class StreamState:
     """Where a stream stands: enough to restart it here or in R."""

@@ -75,7 +75,7 @@ class C50(Method):
         return C50Model(*fit_c50(data, candidate["trials"], as_rules, candidate["winnow"], with_usage=context.final))
 
 
-@stored
+@stored("C50Model")
 @dataclass(frozen=True, eq=False)
 class C50Model(Model):
     """Boosted trees or rule sets: the `final_model` of `train(method="C5.0")`, and R's `C5.0` object.

@@ -21,7 +21,7 @@ _LEAF = -1
 _LARGEST = 1e30  # a sum of such values still fits in single precision
 
 
-@stored
+@stored("TreeInputs")
 @dataclass(frozen=True, eq=False)
 class TreeInputs:
     """Turns predictors into the single-precision numbers that scikit-learn's trees cut.
@@ -89,7 +89,7 @@ def gains(tree: Any) -> Floats:
     return tree.compute_feature_importances(normalize=False) * tree.weighted_n_node_samples[0]
 
 
-@stored
+@stored("Trees")
 @dataclass(frozen=True, eq=False)
 class Trees:
     """The nodes of all trees, one tree after another. Children are counted from their tree's first node."""

@@ -109,7 +109,7 @@ def _require_probabilities(estimator: Any) -> None:
         )
 
 
-@stored
+@stored("EstimatorModel")
 @dataclass(frozen=True, eq=False)
 class EstimatorModel(Model):
     """The `final_model` of a scikit-learn estimator. Its `.estimator` is the fitted copy.

@@ -130,7 +130,7 @@ def _selected(uniforms: Floats, size: int) -> Ints:
     return rows
 
 
-@stored
+@stored("BoostedModel")
 @dataclass(frozen=True, eq=False)
 class BoostedModel(Model):
     """The `final_model` of `train(method="gbm")`."""

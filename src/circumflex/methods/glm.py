@@ -52,7 +52,7 @@ class Glm(Method):
         return model
 
 
-@stored
+@stored("LogisticModel")
 @dataclass(frozen=True, eq=False)
 class LogisticModel(LinearModel):
     """A linear model of the log odds of the second class: R's binomial `glm` object.

@@ -113,7 +113,7 @@ class _Path(Model):
         return Units(np.zeros(1), np.ones(1)), indicators[:, int(is_binomial) :]
 
 
-@stored
+@stored("GlmnetModel")
 @dataclass(frozen=True, eq=False)
 class GlmnetModel(Model):
     """The `final_model` of `train(method="glmnet")`, at the chosen alpha and lambda.

@@ -41,7 +41,7 @@ class Knn(Method):
         return NeighboursModel(data, min(candidate["k"], len(data)))
 
 
-@stored
+@stored("NeighboursModel")
 @dataclass(frozen=True, eq=False)
 class NeighboursModel(Model):
     """The `final_model` of `train(method="knn")`. Of classes with tied votes it predicts the first, where R draws."""

@@ -37,7 +37,7 @@ class Lda(Method):
         return DiscriminantModel(tuple(data.x.names), data.y.levels, present, sizes / len(x), means, scaling)
 
 
-@stored
+@stored("DiscriminantModel")
 @dataclass(frozen=True, eq=False)
 class DiscriminantModel(Model):
     """The `final_model` of `train(method="lda")`, and R's `lda` object."""

@@ -38,7 +38,7 @@ class Lm(Method):
         return LinearModel(intercept, *solution, data)
 
 
-@stored
+@stored("LinearModel")
 @dataclass(frozen=True, eq=False)
 class LinearModel(Model):
     """A least-squares fit: the `final_model` of `train(method="lm")`, and R's `lm` object.

@@ -14,7 +14,7 @@ from circumflex.stored import stored
 from circumflex.tables.encoded import Outcome
 
 
-@stored
+@stored("Classes")
 @dataclass(frozen=True, eq=False)
 class Classes:
     """The classes that a fit met, among all the outcome's levels. A numeric outcome has none."""
@@ -50,7 +50,7 @@ class Classes:
         require_sound(is_array(self.met, None, dtype=np.int64) and np.all((self.met >= 0) & (self.met < self.levels)))
 
 
-@stored
+@stored("Units")
 @dataclass(frozen=True, eq=False)
 class Units:
     """A centre and a spread for each column."""

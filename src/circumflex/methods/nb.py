@@ -81,7 +81,7 @@ def _density(x: Features, position: int, members: list[Ints], candidate: Candida
     return NormalDensities.of(by_class, column)
 
 
-@stored
+@stored("LevelShares")
 @dataclass(frozen=True, eq=False)
 class LevelShares:
     shares: Floats  # [level, class]
@@ -95,7 +95,7 @@ class LevelShares:
         return np.log(self.shares)[values.astype(int)]
 
 
-@stored
+@stored("NormalDensities")
 @dataclass(frozen=True, eq=False)
 class NormalDensities:
     means: Floats  # by class
@@ -116,7 +116,7 @@ class NormalDensities:
             return -np.square((values[:, None] - self.means) / self.deviations) / 2 - np.log(self.deviations)
 
 
-@stored
+@stored("KernelDensities")
 @dataclass(frozen=True, eq=False)
 class KernelDensities:
     ends: Floats  # [class, first and last point]
@@ -156,7 +156,7 @@ def _kernel_curve(values: Floats, bandwidth: float) -> tuple[Floats, Floats]:
     return ends, np.maximum(heights, _THINNEST * heights.max())
 
 
-@stored
+@stored("BayesModel")
 @dataclass(frozen=True, eq=False)
 class BayesModel(Model):
     """The `final_model` of "nb": the classes' shares, and each column's density within each class."""
@@ -181,7 +181,7 @@ class BayesModel(Model):
     __repr__ = __str__
 
 
-@stored
+@stored("MultinomialBayesModel")
 @dataclass(frozen=True, eq=False)
 class MultinomialBayesModel(Model):
     """The `final_model` of "nb" on words."""

@@ -48,7 +48,7 @@ class Pls(Method):
         return PlsModel(tuple(data.x.names), levels, x.mean(axis=0), y.mean(axis=0), *components)
 
 
-@stored
+@stored("PlsModel")
 @dataclass(frozen=True, eq=False)
 class PlsModel(Model):
     """The `final_model` of `train(method="pls")`. Classes are predicted through a 0/1 column for each."""

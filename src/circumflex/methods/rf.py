@@ -96,7 +96,7 @@ def _standardised(losses: Floats) -> Floats:
     return scores.mean(axis=1, keepdims=True) if scores.shape[1] == 2 else scores
 
 
-@stored
+@stored("ForestModel")
 @dataclass(frozen=True, eq=False)
 class ForestModel(Model):
     """The `final_model` of `train(method="rf")`. Its probabilities are shares of the trees' votes."""

@@ -77,7 +77,7 @@ class Rpart(Method):
         return _ResampleTree(grow(data, cp, self._limits, complete=False), data, cp, self._limits)
 
 
-@stored
+@stored("RpartModel")
 @dataclass(frozen=True, eq=False)
 class RpartModel(Model):
     """A pruned tree: the `final_model` of `train(method="rpart")`, and R's `rpart` object.

@@ -133,7 +133,7 @@ def _sigma_range(x: Floats, stream: Stream) -> Floats:
     return 1 / np.quantile(distances if len(distances) else [2.0 * x.shape[1]], [0.9, 0.1])
 
 
-@stored
+@stored("Machine")
 @dataclass(frozen=True, eq=False)
 class Machine:
     """One decision function. The weights belong to the columns or, with a radial kernel, to the support vectors."""
@@ -157,7 +157,7 @@ class Machine:
         require_sound(self.vectors is None or is_array(self.vectors, len(self.weights), None))
 
 
-@stored
+@stored("SvmModel")
 @dataclass(frozen=True, eq=False)
 class SvmModel(Model):
     """The `final_model` of "svmLinear" and "svmRadial": one machine for numbers, or one for each pair of classes."""

@@ -18,7 +18,7 @@ _DEFAULTS = {"epochs": 3, "learning_rate": 5e-5, "batch_size": 16}
 _MAX_LENGTH = 256
 
 
-@stored
+@stored("FineTuned")
 @dataclass(frozen=True, eq=False, repr=False)
 class FineTuned(Model):
     """Holds all that it needs to predict, so a saved fit downloads nothing."""

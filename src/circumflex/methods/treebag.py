@@ -34,7 +34,7 @@ class Treebag(Method):
         return BaggedModel(tuple(grow(data.take(rows), cp, limits, complete) for rows in samples))
 
 
-@stored
+@stored("BaggedModel")
 @dataclass(frozen=True, eq=False)
 class BaggedModel(Model):
     """The `final_model` of `train(method="treebag")`. Its probabilities are shares of the trees' votes."""

@@ -10,7 +10,7 @@ from circumflex.errors import FitError, listed
 from circumflex.stored import stored
 
 
-@stored
+@stored("Components")
 @dataclass(frozen=True, eq=False)
 class Components:
     rotation: Floats  # a row for each column, and a column for each component

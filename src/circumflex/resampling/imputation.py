@@ -15,7 +15,7 @@ from circumflex.stored import stored
 _ROUNDING = 1e-12
 
 
-@stored
+@stored("MedianImputer")
 @dataclass(frozen=True, eq=False)
 class MedianImputer:
     medians: Floats
@@ -31,7 +31,7 @@ class MedianImputer:
         return np.where(values == values, values, self.medians)
 
 
-@stored
+@stored("NeighbourImputer")
 @dataclass(frozen=True, eq=False)
 class NeighbourImputer:
     """Fills a gap with the mean of the k nearest complete rows (Troyanskaya et al., 2001).

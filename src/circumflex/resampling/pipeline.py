@@ -65,7 +65,7 @@ def imputes(steps: tuple[str, ...]) -> bool:
     return "medianImpute" in steps or "knnImpute" in steps
 
 
-@stored
+@stored("Preprocessor")
 @dataclass(frozen=True, eq=False)
 class Preprocessor:
     """Learned steps. All but "tfidf" touch only numeric columns."""

@@ -14,7 +14,7 @@ _YEO_JOHNSON_BOUND = 3.0
 _NEAR = 0.001
 
 
-@stored
+@stored("BoxCox")
 @dataclass(frozen=True, eq=False)
 class BoxCox:
     powers: Floats  # NaN for a column that was skipped
@@ -34,7 +34,7 @@ class BoxCox:
         return values
 
 
-@stored
+@stored("YeoJohnson")
 @dataclass(frozen=True, eq=False)
 class YeoJohnson:
     powers: Floats  # NaN for a column that was skipped

@@ -32,7 +32,7 @@ class NamedRows(list[Ints]):
         return list(zip(self.names, self, strict=True))
 
 
-@stored
+@stored("Splits")
 @dataclass(frozen=True, eq=False)
 class Splits:
     """A fit's resamples. A side that is not stored is the complement of the other."""

@@ -10,7 +10,7 @@ from circumflex.stored import stored
 _BLOCK_CELLS = 2**20
 
 
-@stored
+@stored("Rescaling")
 @dataclass(frozen=True, eq=False)
 class Rescaling:
     """`(x - shifts) / divisors`, column by column."""

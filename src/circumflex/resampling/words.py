@@ -17,7 +17,7 @@ _TOKENS = {"token_pattern": r"(?u)\b\w+\b", "ngram_range": (1, 2)}
 _FEWEST_TEXTS_WITH_A_PAIR = 3  # rarer pairs of words are mostly noise, and would be most of the columns
 
 
-@stored
+@stored("Vocabulary")
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
     """The words and pairs of words of one text column, with their inverse document frequencies."""
@@ -62,7 +62,7 @@ class Vocabulary:
             raise InputError("The vocabulary in this file is damaged. Train the model and save it again.")
 
 
-@stored
+@stored("BagOfWords")
 @dataclass(frozen=True, eq=False)
 class BagOfWords:
     """Replaces the text columns by a column for each word. The other predictors follow them, dummy-coded."""

@@ -23,7 +23,7 @@ Part = tuple[Computed, bool]
 """One variable of a term, and whether a factor keeps all its levels there."""
 
 
-@stored
+@stored("Design")
 @dataclass(frozen=True, eq=False)
 class Design:
     """A formula with what it learned from training rows, so that new rows are coded alike."""

@@ -14,7 +14,7 @@ Label = str | int | float | bool
 Kind = Literal["numeric", "logical", "factor", "ordered", "text"]
 
 
-@stored
+@stored("Column")
 @dataclass(frozen=True)
 class Column:
     """What one column of `Features` holds. Factor, ordered and text columns hold positions in `levels`."""
@@ -28,7 +28,7 @@ class Column:
         return self.kind in ("factor", "ordered")
 
 
-@stored
+@stored("Features")
 @dataclass(frozen=True, eq=False)
 class Features:
     """Predictors as one C-ordered matrix of doubles, with NaN for a gap. After "tfidf" the matrix is sparse."""
@@ -66,7 +66,7 @@ class Features:
         return pd.DataFrame(dict(enumerate(decoded)), index=range(len(self))).set_axis(self.names, axis="columns")
 
 
-@stored
+@stored("Outcome")
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """What is predicted: numbers, or positions in `levels` for classes. NaN is a gap."""
@@ -105,7 +105,7 @@ class Outcome:
         return _decoded(self.values, Column(self.name, kind, self.levels)).rename(self.name)
 
 
-@stored
+@stored("Dataset")
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Predictors and their outcome, row for row."""

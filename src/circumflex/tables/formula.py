@@ -25,7 +25,7 @@ Terms = dict[int, None]
 """Terms in order of appearance. Bit i of a term is set if it holds variable i."""
 
 
-@stored
+@stored("Formula")
 @dataclass(frozen=True)
 class Formula:
     """A parsed formula. A term lists positions in `variables`."""

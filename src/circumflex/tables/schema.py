@@ -27,7 +27,7 @@ TextPolicy = Literal["refuse", "allow", "expect"]
 _TEXT_REMEDY = 'For free text, add pre_process=["tfidf"] with the method "svmLinear", "nb" or "glmnet".'
 
 
-@stored
+@stored("Schema")
 @dataclass(frozen=True)
 class Schema:
     """The training columns. A text column has no fixed levels: each table brings its own."""

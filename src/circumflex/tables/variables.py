@@ -30,7 +30,7 @@ FUNCTIONS: dict[str, dict[str, float]] = {
 }
 
 
-@stored
+@stored("Step")
 @dataclass(frozen=True)
 class Step:
     """Pushes a column or a number, or applies an operator or function to the top of the stack."""
@@ -40,7 +40,7 @@ class Step:
     numbers: tuple[float, ...] = ()
 
 
-@stored
+@stored("Variable")
 @dataclass(frozen=True)
 class Variable:
     name: str

@@ -26,7 +26,7 @@ _NEAREST_SCHEME = {
 }
 
 
-@stored
+@stored("TrainControl")
 @dataclass(frozen=True, eq=False, repr=False)
 class TrainControl:
     """The settings of caret's `trainControl`, with its defaults.

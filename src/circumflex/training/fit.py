@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-@stored
+@stored("MethodRecord")
 @dataclass(frozen=True, eq=False)
 class MethodRecord:
     """The method as it was asked for: enough to describe the fit, and to repeat it in R."""
@@ -63,7 +63,7 @@ class MethodRecord:
         )
 
 
-@stored
+@stored("Fit")
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
     """A tuned and fitted model, with what resampling showed. caret's `train` object.

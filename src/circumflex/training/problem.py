@@ -19,7 +19,7 @@ from circumflex.tables.schema import Schema, TextPolicy, encode_outcome
 _LARGEST_OUTCOME = 1e100
 
 
-@stored
+@stored("Problem")
 @dataclass(frozen=True, eq=False)
 class Problem:
     """The training data, encoded."""

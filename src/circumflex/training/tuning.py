@@ -23,7 +23,7 @@ from circumflex.training.setup import Setup
 Trials = Sequence[Sequence[Trial]]  # by resample, then by candidate
 
 
-@stored
+@stored("Tuning")
 @dataclass(frozen=True, eq=False)
 class Tuning:
     """What resampling showed."""

@@ -17,7 +17,7 @@ from circumflex.tables.design import Design, dummy_coded
 from circumflex.tables.encoded import Dataset, Features
 
 
-@stored
+@stored("Workflow")
 @dataclass(frozen=True, eq=False)
 class Workflow:
     """A fitted model with the steps that lead to it."""

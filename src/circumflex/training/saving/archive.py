@@ -11,9 +11,9 @@ from typing import Any
 from circumflex import __version__, limits
 from circumflex.atomic import replacing
 from circumflex.errors import InputError
+from circumflex.training.saving.upgrades import FORMAT_VERSION
 
 FORMAT = "circumflex fit"
-FORMAT_VERSION = 1
 _MANIFEST = "manifest.json"
 _DIGEST_LENGTH = 64
 _MOST_COMPRESSED_BYTES = 20_000_000  # larger parts are mostly network weights, which do not compress

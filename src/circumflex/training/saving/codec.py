@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from circumflex.errors import InputError
-from circumflex.stored import STORED
+from circumflex.stored import CLASS_OF_TAG, TAG_OF_CLASS
+from circumflex.training.saving.upgrades import upgraded
 
 
 class Encoder:
@@ -35,9 +36,9 @@ class Encoder:
             return {"array": self._part(buffer.getvalue())}
         if isinstance(value, pd.DataFrame):
             return {"table": [[self.encode(name), self._column(column)] for name, column in value.items()]}
-        if dataclasses.is_dataclass(value) and type(value) in STORED.values():
+        if type(value) in TAG_OF_CLASS:
             fields = {field.name: self.encode(getattr(value, field.name)) for field in dataclasses.fields(value)}
-            return {"stored": [type(value).__name__, fields]}
+            return {"stored": [TAG_OF_CLASS[type(value)], fields]}
         from circumflex.training.saving import foreign
 
         return {"skops": self._part(foreign.dumps(value))}
@@ -58,9 +59,10 @@ class Encoder:
 
 
 class Decoder:
-    def __init__(self, parts: Sequence[bytes], trusted: Sequence[str]) -> None:
+    def __init__(self, parts: Sequence[bytes], trusted: Sequence[str], version: int) -> None:
         self.unread = dict(enumerate(parts))  # each is read once, so no file unfolds beyond its size
         self.trusted = trusted
+        self.version = version
 
     def decode(self, node: Any) -> Any:
         if isinstance(node, list):
@@ -84,16 +86,17 @@ class Decoder:
                 return pd.Series(pd.Categorical.from_codes(*self.decode(items))).astype(str)
             case [("objects", items)]:
                 return pd.Series(self.decode(items), dtype=object)
-            case [("stored", [name, fields])]:
-                return self._stored(name, fields)
+            case [("stored", [tag, fields])]:
+                return self._stored(tag, fields)
             case [("skops", part)]:
                 from circumflex.training.saving import foreign
 
                 return foreign.loads(self.unread.pop(part), self.trusted)
         raise InputError("it holds a value of an unknown kind")
 
-    def _stored(self, name: str, fields: dict[str, Any]) -> Any:
-        built = STORED[name](**{field: self.decode(value) for field, value in fields.items()})
+    def _stored(self, old_tag: str, nodes: dict[str, Any]) -> Any:
+        tag, fields = upgraded(self.version, old_tag, {name: self.decode(node) for name, node in nodes.items()})
+        built = fields if tag is None else CLASS_OF_TAG[tag](**fields)
         if hasattr(built, "check"):
             built.check()
         return built

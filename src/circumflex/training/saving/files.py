@@ -44,7 +44,7 @@ def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> Fit:
     try:
         manifest, parts = read_archive(path)
         find_method(manifest["method"])  # importing the method declares the classes that it stores
-        return _tried(Decoder(parts, list(trusted)).decode(manifest["fit"]))
+        return _tried(Decoder(parts, list(trusted), manifest["format_version"]).decode(manifest["fit"]))
     except SetupError:
         raise
     except InputError as error:

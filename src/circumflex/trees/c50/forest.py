@@ -16,7 +16,7 @@ from circumflex.trees.c50.table import described
 _NODE_FIELDS = ("weight", "label", "branches", "first", "column", "threshold", "level_map")
 
 
-@stored
+@stored("C50Trees")
 @dataclass(frozen=True, eq=False)
 class C50Trees(Committee):
     """The nodes of all trees, each tree breadth first."""

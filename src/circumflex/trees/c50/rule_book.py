@@ -17,7 +17,7 @@ _RULE_FIELDS = ("label", "conditions", "cover", "correct")
 _CONDITION_FIELDS = ("column", "threshold", "above", "level_set")
 
 
-@stored
+@stored("C50Rules")
 @dataclass(frozen=True, eq=False)
 class C50Rules(Committee):
     """The rules of all rule sets, and then their conditions, rule after rule."""

@@ -33,7 +33,7 @@ _NODE_ARRAYS: dict[str, tuple[type, tuple[int, ...]]] = {
 }
 
 
-@stored
+@stored("CartTree")
 @dataclass(frozen=True, eq=False)
 class CartTree:
     """Nodes are listed depth first, so a node's left child is the next node.
