@@ -17,12 +17,12 @@ from pathlib import Path
 
 from awkward import METHODS, awkward_case
 
-from circumflex.atomic import replacing
-from circumflex.errors import InputError
-from circumflex.r.cross_check import CrossCheck, predicted_rows
+from circumflex.common.atomic import replacing
+from circumflex.common.errors import InputError
+from circumflex.r.check.cross_check import CrossCheck, predicted_rows
+from circumflex.r.check.rerun import rerun
+from circumflex.r.check.session import r_session
 from circumflex.r.differences import deliberate_differences
-from circumflex.r.rerun import rerun
-from circumflex.r.session import r_session
 
 # On small tables caret spends its time compiling its loop and reading its list of models. Neither changes a result.
 HASTE = """

@@ -18,11 +18,11 @@ import pandas as pd
 from scipy import stats
 
 import circumflex as cx
-from circumflex.inference.comparison import compare_scores
-from circumflex.inference.corrected import corrected_tests
-from circumflex.inference.scores import Scores, design_of
-from circumflex.methods.base import Context
-from circumflex.methods.registry import make_method
+from circumflex.inference.comparison.comparison import compare_scores
+from circumflex.inference.comparison.corrected import corrected_tests
+from circumflex.inference.comparison.scores import Scores, design_of
+from circumflex.methods.base.method import Context
+from circumflex.methods.base.registry import make_method
 from circumflex.metrics.scoring import default_scores
 from circumflex.tables.encoded import Dataset, Features
 

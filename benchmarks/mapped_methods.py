@@ -18,7 +18,7 @@ from pathlib import Path
 import pandas as pd
 
 import circumflex as cx
-from circumflex.methods.registry import find_method
+from circumflex.methods.base.registry import find_method
 
 METHODS = ("rf", "gbm", "treebag", "svmLinear", "svmRadial", "glmnet", "nb")
 CLASSES = {"iris": "Species", "sonar": "Class", "diabetes": "diabetes"}

@@ -9,18 +9,18 @@ import subprocess
 import sys
 import time
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from study_cases import files_in, write_spec
 from typer.testing import CliRunner
 
 import circumflex as cx
 from circumflex.cli import app
-from circumflex.study.fitting import Task
+from circumflex.study.running.fitting import Task
+from places import ROOT
+from study_cases import files_in, write_spec
 
-DATA = Path(__file__).parents[1] / "data"
+DATA = ROOT / "data"
 HAS_R = shutil.which("Rscript") and importlib.util.find_spec("rpy2")
 
 

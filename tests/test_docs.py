@@ -9,8 +9,8 @@ import jupytext
 import pytest
 
 import circumflex as cx
+from places import ROOT
 
-ROOT = Path(__file__).parents[1]
 PACKAGE = Path(cx.__file__).parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 WITH_EXAMPLES = [path for path in sorted(PACKAGE.rglob("*.py")) if ">>> " in path.read_text(encoding="utf-8")]

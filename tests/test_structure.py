@@ -11,11 +11,11 @@ import circumflex as cx
 
 PACKAGE = Path(cx.__file__).parent
 LAYERS = (
-    *("errors", "limits", "arrays", "arguments", "kernels", "stored", "atomic", "stream", "tables", "trees", "metrics"),
-    *("resampling", "methods", "training", "inference", "plots", "r", "workload", "study", "cli", "__main__"),
+    *("common", "stream", "tables", "solvers", "trees", "metrics", "resampling", "preprocessing", "methods"),
+    *("training", "saving", "diagnostics", "inference", "plots", "workload", "r", "study", "cli", "__main__"),
 )
 # A result's own methods reach down the list, by importing when they are called.
-REACHING_METHODS = {"plot", "to_r", "__call__"}
+REACHING_METHODS = {"plot", "to_r", "save", "__call__"}
 
 
 def imported_layers(node):

@@ -2,15 +2,15 @@
 
 import importlib
 
-from circumflex.errors import CircumflexError, InputError, nearest
+from circumflex.common.errors import CircumflexError, InputError, nearest
 
 __version__ = "0.1.0"
 
 # Names load on first use, since scikit-learn and pingouin each take over a second to import.
 _MODULES = {
     "stream": ["Stream"],
-    "tables.files": ["read_table"],
-    "tables.dummy_vars": ["dummy_vars"],
+    "tables.readers.files": ["read_table"],
+    "tables.formulas.dummy_vars": ["dummy_vars"],
     "trees.cart.estimators": ["CARTClassifier", "CARTRegressor"],
     "trees.c50.estimator": ["C50Classifier"],
     "metrics.confusion": ["confusion_matrix"],
@@ -22,19 +22,19 @@ _MODULES = {
         "create_resample",
         "group_k_fold",
     ],
-    "resampling.sampling": ["down_sample", "up_sample"],
-    "resampling.filters": ["find_correlation", "near_zero_var"],
-    "resampling.preprocess": ["pre_process"],
+    "preprocessing.sampling": ["down_sample", "up_sample"],
+    "preprocessing.filters": ["find_correlation", "near_zero_var"],
+    "preprocessing.preprocess": ["pre_process"],
     "training.control": ["TrainControl"],
     "training.fit": ["Fit"],
-    "training.importance": ["var_imp"],
-    "training.learning": ["learning_curve"],
-    "training.saving.files": ["load"],
+    "diagnostics.importance": ["var_imp"],
+    "diagnostics.learning": ["learning_curve"],
+    "saving.files": ["load"],
     "training.train": ["train"],
-    "inference.resamples": ["resamples"],
-    "inference.screening": ["screen"],
+    "inference.comparison.resamples": ["resamples"],
+    "inference.hypothesis.screening": ["screen"],
     "plots.features": ["feature_plot"],
-    "r.cross_check": ["cross_check"],
+    "r.check.cross_check": ["cross_check"],
     "study.study": ["Study"],
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

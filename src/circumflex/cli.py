@@ -11,8 +11,8 @@ from typing import Annotated
 import typer
 
 import circumflex
-from circumflex.errors import CircumflexError
-from circumflex.study.processes import collect_less_garbage, starting_workers
+from circumflex.common.errors import CircumflexError
+from circumflex.study.running.processes import collect_less_garbage, starting_workers
 
 app = typer.Typer(
     help="R's caret for Python: trains, tests and compares models of questionnaire ratings.",

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError, unknown
-from circumflex.kernels import inner_kernel, kernel
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError, unknown
+from circumflex.common.kernels import inner_kernel, kernel
+from circumflex.common.stored import stored
 
 LARGEST_SEED = 2**31 - 1
 _WORDS = 624

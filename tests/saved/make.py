@@ -12,7 +12,7 @@ from pathlib import Path
 from sklearn.linear_model import LogisticRegression
 
 import circumflex as cx
-from circumflex.training.saving.archive import FORMAT_VERSION
+from circumflex.saving.upgrades import FORMAT_VERSION
 
 TABLE = cx.workload.simulate(60, seed=1).assign(
     site=["north", "south", "west"] * 20,
@@ -46,9 +46,10 @@ FITS = {
 
 
 def save_a_transformer(folder):
-    sys.path.append(str(Path(__file__).parents[1]))
-    from examples import NO_RESAMPLING
+    sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("helpers", "methods")]
     from test_text import TEXTS, fine_tuned, write_tiny_checkpoint
+
+    from examples import NO_RESAMPLING
 
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         write_tiny_checkpoint("tiny")

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.methods.base import (
+from circumflex.common.arrays import Floats
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import (
     Candidate,
     Context,
     Importance,
@@ -18,8 +19,7 @@ from circumflex.methods.base import (
     Size,
     shared_jobs,
 )
-from circumflex.methods.parameters import choice, flag, whole
-from circumflex.stored import stored
+from circumflex.methods.base.parameters import choice, flag, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.trees.c50 import describing

@@ -10,10 +10,10 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
-from circumflex.arrays import Floats
-from circumflex.errors import FitError, InputError, listed, unknown
-from circumflex.methods.base import Candidate, Context, Importance, Method, Model, Parameter, Prediction
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import FitError, InputError, listed, unknown
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Parameter, Prediction
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import FitError
-from circumflex.kernels import kernel
-from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
-from circumflex.methods.ensemble import Grower, Singles, TreeInputs, Trees, gains
-from circumflex.methods.mapped import (
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import FitError
+from circumflex.common.kernels import kernel
+from circumflex.common.stored import stored
+from circumflex.methods.base.ensemble import Grower, Singles, TreeInputs, Trees, gains
+from circumflex.methods.base.mapped import (
     Classes,
     Units,
     class_shares,
@@ -20,8 +20,8 @@ from circumflex.methods.mapped import (
     refuse_family,
     require_sound,
 )
-from circumflex.methods.parameters import choice, flag, number, whole
-from circumflex.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
+from circumflex.methods.base.parameters import choice, flag, number, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.errors import InputError
-from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
-from circumflex.methods.least_squares import least_squares
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
+from circumflex.methods.base.parameters import choice
 from circumflex.methods.lm import LinearModel
-from circumflex.methods.parameters import choice
-from circumflex.stored import stored
+from circumflex.solvers.least_squares import least_squares
 from circumflex.tables.encoded import Dataset, Features
 
 _ALIASING = 1e-11

@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
-from circumflex.methods import elastic_net
-from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, Size, shared_jobs
-from circumflex.methods.mapped import (
+from circumflex.common.arrays import Floats
+from circumflex.common.stored import stored
+from circumflex.methods.base.mapped import (
     Classes,
     Units,
     class_shares,
@@ -20,8 +19,19 @@ from circumflex.methods.mapped import (
     refuse_family,
     require_sound,
 )
-from circumflex.methods.parameters import choice, flag, number
-from circumflex.stored import stored
+from circumflex.methods.base.method import (
+    Candidate,
+    Context,
+    Importance,
+    Job,
+    Method,
+    Model,
+    Prediction,
+    Size,
+    shared_jobs,
+)
+from circumflex.methods.base.parameters import choice, flag, number
+from circumflex.solvers import elastic_net
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 

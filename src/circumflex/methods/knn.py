@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError
-from circumflex.kernels import inner_kernel, kernel
-from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
-from circumflex.methods.parameters import whole
-from circumflex.resampling.distances import distance_blocks
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError
+from circumflex.common.kernels import inner_kernel, kernel
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
+from circumflex.methods.base.parameters import whole
+from circumflex.solvers.distances import distance_blocks
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 

@@ -7,10 +7,10 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import FitError, listed
-from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import FitError, listed
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
 from circumflex.tables.encoded import Dataset, Features, Label
 
 _TOLERANCE = 1e-4

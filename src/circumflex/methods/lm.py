@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Bools, Floats
-from circumflex.errors import InputError, listed
-from circumflex.methods.base import Candidate, Context, Importance, Method, Model, Prediction, Size
-from circumflex.methods.least_squares import least_squares
-from circumflex.methods.parameters import flag
-from circumflex.stored import stored
+from circumflex.common.arrays import Bools, Floats
+from circumflex.common.errors import InputError, listed
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Prediction, Size
+from circumflex.methods.base.parameters import flag
+from circumflex.solvers.least_squares import least_squares
 from circumflex.stream import Stream
-from circumflex.tables.design import dummy_coded
 from circumflex.tables.encoded import Dataset, Features
+from circumflex.tables.formulas.design import dummy_coded
 
 
 class Lm(Method):

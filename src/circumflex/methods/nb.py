@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import FitError, InputError, listed
-from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
-from circumflex.methods.mapped import Classes, Units, class_shares, is_array, is_sparse, require_sound
-from circumflex.methods.parameters import flag, number
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import FitError, InputError, listed
+from circumflex.common.stored import stored
+from circumflex.methods.base.mapped import Classes, Units, class_shares, is_array, is_sparse, require_sound
+from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
+from circumflex.methods.base.parameters import flag, number
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Column, Dataset, Features
 

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
-from circumflex.arrays import Floats
-from circumflex.methods.base import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
-from circumflex.methods.parameters import whole
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
+from circumflex.methods.base.parameters import whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 

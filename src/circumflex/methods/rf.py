@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.methods.base import Candidate, Context, Importance, Method, Model, Prediction
-from circumflex.methods.ensemble import Grower, Singles, TreeInputs, Trees, gains
-from circumflex.methods.mapped import Classes, Units, is_array, require_sound
-from circumflex.methods.parameters import flag, whole
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats
+from circumflex.common.stored import stored
+from circumflex.methods.base.ensemble import Grower, Singles, TreeInputs, Trees, gains
+from circumflex.methods.base.mapped import Classes, Units, is_array, require_sound
+from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Prediction
+from circumflex.methods.base.parameters import flag, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
-from circumflex.errors import InputError
-from circumflex.methods.base import (
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import (
     Candidate,
     Context,
     Importance,
@@ -20,8 +21,7 @@ from circumflex.methods.base import (
     Size,
     shared_jobs,
 )
-from circumflex.methods.parameters import number, whole
-from circumflex.stored import stored
+from circumflex.methods.base.parameters import number, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.trees.cart import describing

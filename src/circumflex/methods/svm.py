@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from circumflex import limits
-from circumflex.arrays import Bools, Floats
-from circumflex.errors import InputError
-from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
-from circumflex.methods.mapped import Classes, Units, is_array, is_sparse, require_sound
-from circumflex.methods.parameters import flag, number
-from circumflex.methods.platt import coupled, fit_sigmoid
-from circumflex.stored import stored
+from circumflex.common import limits
+from circumflex.common.arrays import Bools, Floats
+from circumflex.common.errors import InputError
+from circumflex.common.stored import stored
+from circumflex.methods.base.mapped import Classes, Units, is_array, is_sparse, require_sound
+from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
+from circumflex.methods.base.parameters import flag, number
+from circumflex.solvers.platt import coupled, fit_sigmoid
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 

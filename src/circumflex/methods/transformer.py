@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any, ClassVar
 
-from circumflex.errors import InputError, SetupError, listed
-from circumflex.methods.base import Candidate, Context, Job, Method, Model, Parameter, Prediction, shared_jobs
-from circumflex.methods.parameters import number, whole
-from circumflex.stored import stored
+from circumflex.common.errors import InputError, SetupError, listed
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Job, Method, Model, Parameter, Prediction, shared_jobs
+from circumflex.methods.base.parameters import number, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 
@@ -132,4 +132,4 @@ def _finetuning() -> ModuleType:
             f"Transformers need {' and '.join(absent)}. Install circumflex with its extra [text], as in "
             'pip install ".[text]" in its folder.'
         )
-    return importlib.import_module("circumflex.methods.finetuning")
+    return importlib.import_module("circumflex.solvers.finetuning")

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from circumflex.methods.base import Candidate, Context, Importance, Method, Model, Prediction
-from circumflex.methods.mapped import require_sound
-from circumflex.methods.parameters import whole
+from circumflex.common.stored import stored
+from circumflex.methods.base.mapped import require_sound
+from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Prediction
+from circumflex.methods.base.parameters import whole
 from circumflex.methods.rpart import Rpart
-from circumflex.stored import stored
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.trees.cart.fitting import grow, stopping
 from circumflex.trees.cart.tree import CartTree

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from circumflex.arguments import one_of
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError
-from circumflex.kernels import kernel
+from circumflex.common.arguments import one_of
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError
+from circumflex.common.kernels import kernel
 from circumflex.tables.encoded import Outcome
 
 

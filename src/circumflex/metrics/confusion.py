@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from circumflex.arguments import named_arguments, one_of
-from circumflex.arrays import Ints
-from circumflex.errors import InputError, unknown
+from circumflex.common.arguments import named_arguments, one_of
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import InputError, unknown
 from circumflex.metrics.classes import accuracy_and_kappa, by_class, counts_of
 from circumflex.metrics.pairs import paired_outcomes
 from circumflex.tables.encoded import Label

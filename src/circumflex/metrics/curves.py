@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from circumflex.arrays import Bools, Floats
+from circumflex.common.arrays import Bools, Floats
 
 
 def roc_area(scores: Floats, is_event: Bools) -> float:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.kernels import kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import kernel
 
 
 @kernel

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.errors import InputError, listed
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.columns import codes_of, content_of
 from circumflex.tables.encoded import Column, Outcome
 from circumflex.tables.frames import aligned, as_series

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.kernels import kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import kernel
 from circumflex.metrics.classes import accuracy_and_kappa, by_class, counts_of
 from circumflex.metrics.curves import precision_recall_area, roc_area
 from circumflex.metrics.exact import exact_mean

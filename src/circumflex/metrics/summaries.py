@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arguments import named_arguments
-from circumflex.arrays import Floats
-from circumflex.errors import InputError, listed
+from circumflex.common.arguments import named_arguments
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError, listed
 from circumflex.metrics.pairs import paired_outcomes
 from circumflex.metrics.scoring import Scorer, default_scores, multi_class_scores, two_class_scores
 from circumflex.tables.encoded import Label, Outcome

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from circumflex.arguments import named_arguments, one_of
-from circumflex.arrays import Floats
-from circumflex.errors import InputError, listed
+from circumflex.common.arguments import named_arguments, one_of
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError, listed
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 from circumflex.tables.encoded import Features, Outcome
 from circumflex.tables.frames import aligned, as_frame

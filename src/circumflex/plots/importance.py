@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from circumflex.errors import InputError
+from circumflex.common.errors import InputError
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 from circumflex.stream import whole_number
 

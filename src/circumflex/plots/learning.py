@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from circumflex.diagnostics.learning import LearningCurve
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
-from circumflex.training.learning import LearningCurve
 
 
 def learning_plot(curves: Sequence[LearningCurve]) -> Figure:

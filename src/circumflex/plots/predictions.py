@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from circumflex.arrays import Floats, Ints
+from circumflex.common.arrays import Floats, Ints
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 
 _SHADES = LinearSegmentedColormap.from_list("counts", ["#f6f8fa", PALETTE[0]])

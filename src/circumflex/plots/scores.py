@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from circumflex.errors import unknown
-from circumflex.inference.result import ALPHA, is_constant
-from circumflex.inference.scores import Scores
+from circumflex.common.errors import unknown
+from circumflex.inference.comparison.scores import Scores
+from circumflex.inference.hypothesis.result import ALPHA, is_constant
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 
 _PANELS_IN_A_ROW = 3

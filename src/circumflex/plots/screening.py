@@ -5,10 +5,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from circumflex.arrays import Floats
-from circumflex.inference.display import p_clause
-from circumflex.inference.result import ALPHA, present
-from circumflex.inference.screening import Screening
+from circumflex.common.arrays import Floats
+from circumflex.common.display import p_clause
+from circumflex.inference.hypothesis.result import ALPHA, present
+from circumflex.inference.hypothesis.screening import Screening
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 
 _MOST_ROWS = 25

@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from circumflex.arguments import one_of
-from circumflex.errors import InputError
+from circumflex.common.arguments import one_of
+from circumflex.common.errors import InputError
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 from circumflex.training.fit import Fit
 from circumflex.training.printing import scheme_text, value_text

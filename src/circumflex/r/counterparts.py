@@ -1,6 +1,6 @@
 """Which parts of a fit caret has a counterpart for."""
 
-from circumflex.methods.registry import find_method
+from circumflex.methods.base.registry import find_method
 from circumflex.metrics.summaries import SCORERS
 from circumflex.training.fit import Fit
 

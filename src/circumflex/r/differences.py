@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from circumflex.methods.registry import make_method
+from circumflex.methods.base.registry import make_method
 from circumflex.r.counterparts import (
     needs_dummies,
 )

@@ -1,1 +1,1 @@
-"""Splits, class sampling and pre-processing."""
+"""Splits, and the schemes that draw them."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError
 from circumflex.stream import Stream
 
 _MOST_TRIES = 30

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from circumflex import limits
-from circumflex.arrays import Ints
-from circumflex.errors import InputError
-from circumflex.stored import stored
+from circumflex.common import limits
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import InputError
+from circumflex.common.stored import stored
 
 
 class NamedRows(list[Ints]):

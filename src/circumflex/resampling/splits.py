@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arguments import named_arguments
-from circumflex.arrays import Ints
-from circumflex.errors import InputError
+from circumflex.common.arguments import named_arguments
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import InputError
 from circumflex.resampling import draws
 from circumflex.resampling.rows import NamedRows, complement, numbered, refuse_too_many, repeated_folds
 from circumflex.resampling.strata import fold_strata, partition_strata

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
+from circumflex.common.arrays import Floats, Ints
 from circumflex.tables.encoded import Outcome
 from circumflex.tables.levels import collation_key
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from circumflex.arrays import Ints
+from circumflex.common.arrays import Ints
 from circumflex.resampling.strata import partition_strata
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Outcome

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError, listed
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError, listed
 from circumflex.resampling.rows import Splits
 from circumflex.resampling.splits import create_data_partition, group_codes
 from circumflex.study.models import RATINGS, Family
 from circumflex.study.spec import Classes, Settings, file_options
 from circumflex.tables.encoded import Outcome
-from circumflex.tables.files import read_table
 from circumflex.tables.frames import as_frame
 from circumflex.tables.readers.columns import match_column, numeric_column, row_name
+from circumflex.tables.readers.files import read_table
 from circumflex.workload.simulated import BANDS
 
 

@@ -4,8 +4,8 @@ import json
 import os
 from pathlib import Path
 
-from circumflex.atomic import replacing
-from circumflex.errors import InputError
+from circumflex.common.atomic import replacing
+from circumflex.common.errors import InputError
 from circumflex.study.folder import writing_in
 from circumflex.workload.instruments import INSTRUMENTS
 from circumflex.workload.simulated import BANDS, BREAKS, simulate

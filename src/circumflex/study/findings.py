@@ -8,14 +8,19 @@ from typing import Any
 
 import pandas as pd
 
-from circumflex.inference.comparison import BaselineComparison, Comparison, compare_scores, compare_with_baselines
-from circumflex.inference.display import Part, Printable, joined
-from circumflex.inference.scores import Design, Scores, design_of
-from circumflex.inference.verdicts import ranked
+from circumflex.common.display import Part, Printable, joined
+from circumflex.inference.comparison.comparison import (
+    BaselineComparison,
+    Comparison,
+    compare_scores,
+    compare_with_baselines,
+)
+from circumflex.inference.comparison.scores import Design, Scores, design_of
+from circumflex.inference.comparison.verdicts import ranked
 from circumflex.metrics.summaries import is_maximized
 from circumflex.study.data import Sample
-from circumflex.study.fitting import Record, baseline_scores
 from circumflex.study.models import BASELINE, Entry, Family
+from circumflex.study.running.fitting import Record, baseline_scores
 
 SCORE_COLUMNS = ["instrument", "model", "partition", "metric", "value"]
 _OTHER_PEOPLE = (

@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
-from circumflex.atomic import replacing
-from circumflex.errors import InputError
-from circumflex.study.checkpoints import Checkpoints
+from circumflex.common.atomic import replacing
+from circumflex.common.errors import InputError
+from circumflex.study.running.checkpoints import Checkpoints
 
 SCORES, REPORT = "scores.csv", "report.html"
 _OUR_NAME = re.compile(r"scores\.csv|report\.html|(tables|figures|models)/[a-z0-9-]+\.(csv|svg|txt)")

@@ -12,10 +12,10 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from circumflex import limits
-from circumflex.arguments import one_of
-from circumflex.errors import InputError, listed, unknown
-from circumflex.resampling.sampling import SAMPLINGS
+from circumflex.common import limits
+from circumflex.common.arguments import one_of
+from circumflex.common.errors import InputError, listed, unknown
+from circumflex.preprocessing.sampling import SAMPLINGS
 from circumflex.stream import LARGEST_SEED, whole_number
 from circumflex.study.models import FAMILIES, METHODS, Family
 

@@ -7,16 +7,17 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from circumflex.arguments import named_arguments
-from circumflex.errors import InputError, listed
-from circumflex.r.rerun import require_r
-from circumflex.study.against_r import cross_checks
+from circumflex.common.arguments import named_arguments
+from circumflex.common.errors import InputError, listed
+from circumflex.r.check.rerun import require_r
 from circumflex.study.data import Sample, load_samples
 from circumflex.study.findings import Findings, StudyResult, scores_table
-from circumflex.study.fitting import Task, warnings_of
 from circumflex.study.folder import REPORT, Folder
 from circumflex.study.models import METHODS, Entry, Family
-from circumflex.study.run import Fits, Progress
+from circumflex.study.running.against_r import cross_checks
+from circumflex.study.running.fitting import Task, warnings_of
+from circumflex.study.running.run import Fits, Progress
+from circumflex.study.running.workers import connected
 from circumflex.study.spec import (
     checked_classes,
     checked_instruments,
@@ -25,11 +26,10 @@ from circumflex.study.spec import (
     file_options,
     read_spec,
 )
-from circumflex.study.workers import connected
-from circumflex.tables.files import read_table
+from circumflex.tables.readers.files import read_table
 
 if TYPE_CHECKING:
-    from circumflex.study.report import Report
+    from circumflex.study.report.report import Report
 
 
 class Study:
@@ -188,7 +188,7 @@ class Study:
         return sorted(entries, key=lambda entry: (order.index(entry.model), -items[entry.instrument]))
 
     def _new_report(self) -> "Report":
-        from circumflex.study.report import Report  # slow to import, so it waits until the workers are busy
+        from circumflex.study.report.report import Report  # slow to import, so it waits until the workers are busy
 
         return Report(self)
 

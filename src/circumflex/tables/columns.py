@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from circumflex.arrays import Floats
-from circumflex.errors import InputError, listed
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.encoded import Column, Label
 from circumflex.tables.levels import collated, label_text
 

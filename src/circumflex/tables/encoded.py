@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Bools, Floats, Ints
-from circumflex.errors import InputError
-from circumflex.stored import stored
+from circumflex.common.arrays import Bools, Floats, Ints
+from circumflex.common.errors import InputError
+from circumflex.common.stored import stored
 
 Label = str | int | float | bool
 Kind = Literal["numeric", "logical", "factor", "ordered", "text"]

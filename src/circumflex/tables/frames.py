@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.errors import InputError, listed, nearest
+from circumflex.common.errors import InputError, listed, nearest
 
 
 def as_frame(data: Any, argument: str = "data") -> pd.DataFrame:

@@ -6,10 +6,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from circumflex import limits
-from circumflex.arrays import Floats
-from circumflex.errors import InputError, listed
-from circumflex.stored import stored
+from circumflex.common import limits
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError, listed
+from circumflex.common.stored import stored
 from circumflex.tables.columns import (
     codes_of,
     content_of,

@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arguments import named_arguments, one_of
-from circumflex.arrays import Ints
-from circumflex.errors import InputError
+from circumflex.common.arguments import named_arguments, one_of
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import InputError
+from circumflex.common.stored import stored
 from circumflex.metrics.summaries import CARET_NAMES
+from circumflex.preprocessing.sampling import SAMPLINGS
 from circumflex.resampling.rows import numbered
-from circumflex.resampling.sampling import SAMPLINGS
 from circumflex.resampling.splits import checked_share
-from circumflex.stored import stored
 from circumflex.stream import LARGEST_SEED, whole_number
 
 SCHEMES = ("boot", "cv", "repeatedcv", "LGOCV", "LOOCV", "none")

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from circumflex.arguments import named_arguments
-from circumflex.arrays import Ints
-from circumflex.errors import FitError, InputError
-from circumflex.methods.base import Candidate, Model, Prediction
+from circumflex.common.arguments import named_arguments
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import FitError, InputError
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Model, Prediction
 from circumflex.resampling.rows import Splits
-from circumflex.stored import stored
 from circumflex.stream import StreamState
 from circumflex.tables.encoded import Dataset, Label
 from circumflex.tables.frames import as_frame
@@ -187,13 +187,13 @@ class Fit:
 
     def to_r(self, folder: str | PathLike[str] | None = None) -> str:
         """An R script that repeats this fit in caret. Given a folder, also writes the script and its data there."""
-        from circumflex.r.script import fit_script
+        from circumflex.r.script.script import fit_script
 
         return fit_script(self, folder)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes the fit, with its training data, to one file that `load` reads without running code."""
-        from circumflex.training.saving.files import save
+        from circumflex.saving.files import save
 
         save(self, path)
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex import limits
-from circumflex.errors import InputError
-from circumflex.methods.base import Candidate, Method
+from circumflex.common import limits
+from circumflex.common.errors import InputError
+from circumflex.methods.base.method import Candidate, Method
 from circumflex.stream import Stream, whole_number
 from circumflex.tables.frames import as_frame
 from circumflex.training.control import TrainControl

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.errors import InputError, listed
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError, listed
 from circumflex.metrics.scoring import Scorer
 from circumflex.metrics.summaries import SCORERS, is_maximized, prediction_frame, require_two_classes
 from circumflex.tables.encoded import Outcome

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
-from circumflex.arrays import Ints
-from circumflex.errors import FitError, InputError
-from circumflex.methods.base import Candidate, Job, Prediction
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import FitError, InputError
+from circumflex.methods.base.method import Candidate, Job, Prediction
 from circumflex.metrics.classes import counts_of
 from circumflex.metrics.scoring import Scorer
 from circumflex.resampling.rows import Splits

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Ints
-from circumflex.methods.base import Candidate
+from circumflex.common.arrays import Ints
+from circumflex.methods.base.method import Candidate
 from circumflex.stream import Stream
 from circumflex.training.control import TrainControl
 from circumflex.training.grid import build_grid

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from circumflex.errors import listed
+from circumflex.common.errors import listed
 
 if TYPE_CHECKING:
     from circumflex.training.fit import Fit

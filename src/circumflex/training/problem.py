@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Ints
-from circumflex.errors import InputError, listed
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import InputError, listed
+from circumflex.common.stored import stored
 from circumflex.resampling.splits import group_codes
-from circumflex.stored import stored
-from circumflex.tables.design import Design, response_of
 from circumflex.tables.encoded import Dataset, Features, Outcome
-from circumflex.tables.formula import Formula, parse_formula
+from circumflex.tables.formulas.design import Design, response_of
+from circumflex.tables.formulas.formula import Formula, parse_formula
 from circumflex.tables.frames import aligned, as_frame, require_columns
 from circumflex.tables.schema import Schema, TextPolicy, encode_outcome
 

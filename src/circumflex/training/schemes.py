@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from circumflex.arrays import Ints
-from circumflex.errors import InputError
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import InputError
 from circumflex.resampling import draws
 from circumflex.resampling.rows import Splits, complement, numbered, refuse_too_many, repeated_folds
 from circumflex.resampling.strata import fold_strata, partition_strata

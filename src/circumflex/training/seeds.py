@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from circumflex.errors import InputError
+from circumflex.common.errors import InputError
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Outcome
 from circumflex.training.control import TrainControl

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from circumflex.arrays import Floats
+from circumflex.common.arrays import Floats
 
 _TOLERANCE_PERCENT = 1.5
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from circumflex.arguments import one_of
-from circumflex.errors import InputError
-from circumflex.methods.base import Method
+from circumflex.common.arguments import one_of
+from circumflex.common.errors import InputError
+from circumflex.methods.base.method import Method
 from circumflex.metrics.scoring import Scorer
-from circumflex.resampling.pipeline import checked_steps
+from circumflex.preprocessing.pipeline import checked_steps
 from circumflex.tables.schema import TextPolicy
 from circumflex.training.control import TrainControl
 from circumflex.training.judge import make_scorer

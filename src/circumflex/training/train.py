@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.errors import FitError, InputError
-from circumflex.methods.base import Candidate
-from circumflex.methods.registry import make_method
-from circumflex.resampling.sampling import warn_of_tiny_classes
+from circumflex.common.errors import FitError, InputError
+from circumflex.methods.base.method import Candidate
+from circumflex.methods.base.registry import make_method
+from circumflex.preprocessing.sampling import warn_of_tiny_classes
 from circumflex.stream import Seed, Stream, as_stream
 from circumflex.training.control import TrainControl
 from circumflex.training.fit import Fit, MethodRecord

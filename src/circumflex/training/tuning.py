@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError
-from circumflex.methods.base import Candidate
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate
 from circumflex.metrics.exact import exact_deviation, exact_mean
 from circumflex.metrics.summaries import prediction_frame
 from circumflex.resampling.rows import Splits
-from circumflex.stored import stored
 from circumflex.training.judge import chosen_direction, chosen_metric
 from circumflex.training.loop import Trial, report_failures
 from circumflex.training.selection import select

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Ints
-from circumflex.errors import FitError, InputError, listed
-from circumflex.methods.base import Candidate, Context, Method, Model, Prediction
-from circumflex.resampling.pipeline import Preprocessor, imputes
-from circumflex.resampling.sampling import sampled
-from circumflex.stored import stored
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import FitError, InputError, listed
+from circumflex.common.stored import stored
+from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
+from circumflex.preprocessing.pipeline import Preprocessor, imputes
+from circumflex.preprocessing.sampling import sampled
 from circumflex.stream import Stream
-from circumflex.tables.design import Design, dummy_coded
 from circumflex.tables.encoded import Dataset, Features
+from circumflex.tables.formulas.design import Design, dummy_coded
 
 
 @stored("Workflow")

@@ -12,8 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from circumflex.arrays import Floats
-from circumflex.errors import InputError
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError
 from circumflex.tables.encoded import Column, Dataset, Features, Outcome
 from circumflex.tables.frames import aligned, as_frame
 from circumflex.tables.schema import Schema, encode_outcome

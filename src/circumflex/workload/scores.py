@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from circumflex.arrays import Floats
-from circumflex.errors import InputError, listed
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.frames import as_frame
 from circumflex.workload import weights
 from circumflex.workload.answers import checked_scale, matched_columns, numbers_within

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats, Ints
+from circumflex.common.arrays import Floats, Ints
 from circumflex.stream import Seed, Stream, as_stream, whole_number
 
 BREAKS = (0, 4, 8, 12, 16, 20)

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
-from circumflex.errors import InputError, listed
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.frames import as_frame
 from circumflex.tables.readers.columns import folded, row_name
 from circumflex.workload.answers import matched_columns, numbers_within

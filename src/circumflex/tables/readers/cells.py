@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.arrays import Floats
-from circumflex.errors import InputError, listed
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError, listed
 
 # Text, or what a spreadsheet holds as a number or a date. An empty cell is "".
 Cell = Any

@@ -7,7 +7,7 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
-from circumflex.errors import InputError, listed, unknown
+from circumflex.common.errors import InputError, listed, unknown
 from circumflex.tables.readers.cells import GAPS, marks_fitting, tidy
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from circumflex.errors import InputError, listed
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.readers.cells import is_number, tidy
 from circumflex.tables.readers.grid import Row, are_row_names, as_table, header_position, trimmed
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from circumflex import limits
-from circumflex.errors import InputError, listed, unknown
+from circumflex.common import limits
+from circumflex.common.errors import InputError, listed, unknown
 from circumflex.tables.readers.cells import Cell, tidy
 from circumflex.tables.readers.grid import Row, as_table, header_position, trimmed
 from circumflex.tables.readers.packed import allowed_bytes, check_unpacked

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from circumflex.errors import InputError, listed
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.readers.cells import GAPS, Cell, is_number, typed_columns
 from circumflex.tables.readers.columns import note_rows
 

@@ -1,7 +1,7 @@
 """The limit on what a compressed file may unpack to."""
 
-from circumflex import limits
-from circumflex.errors import InputError
+from circumflex.common import limits
+from circumflex.common.errors import InputError
 
 # Counting up to the full limit takes seconds, so a file that packs far better than any table is stopped sooner.
 _LARGEST_RATIO = 200

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from circumflex.errors import InputError, listed
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.readers.cells import plain_numbers, plain_text, plain_truths, tidy
 from circumflex.tables.readers.columns import note_rows
 from circumflex.tables.readers.grid import check_names, row_index

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.errors import InputError, listed, unknown
+from circumflex.common.errors import InputError, listed, unknown
 from circumflex.tables.readers.cells import plain_numbers, plain_text, tidy
 from circumflex.tables.readers.columns import note_rows
 from circumflex.tables.readers.packed import allowed_bytes, check_unpacked

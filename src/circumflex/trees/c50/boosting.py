@@ -1,6 +1,6 @@
 """Runs the trials: each builds a tree or a rule set, and gives more weight to the rows that it gets wrong."""
 
-from circumflex.kernels import bare_kernel, inner_kernel
+from circumflex.common.kernels import bare_kernel, inner_kernel
 from circumflex.trees.c50.classifying import classify_training_rows
 from circumflex.trees.c50.finishing import count_leaves, plant, tidy
 from circumflex.trees.c50.global_pruning import count_errors, prune_globally

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from circumflex.arrays import Bools, Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Bools, Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import EPSILON, NONE, Records, Singles, Tree, Walk
 from circumflex.trees.c50.numerics import clear, heaviest, single, unsigned
 from circumflex.trees.c50.walking import branch_taken

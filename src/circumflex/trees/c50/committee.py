@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError
 from circumflex.tables.encoded import Column, Label
 from circumflex.trees.c50.layout import Singles, Verdicts
 from circumflex.trees.c50.predicting import count_votes

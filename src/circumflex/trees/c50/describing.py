@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from circumflex.arrays import Bools
+from circumflex.common.arrays import Bools
 from circumflex.stream import whole_number
 from circumflex.tables.encoded import Column
 from circumflex.tables.levels import label_text

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from circumflex.kernels import inner_kernel
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import (
     EPSILON,
     MIN_CASES,

@@ -1,6 +1,6 @@
 """Tidies the tests on factors, and copies a finished tree into the forest."""
 
-from circumflex.kernels import inner_kernel
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import (
     EMPTY_BRANCH,
     NONE,

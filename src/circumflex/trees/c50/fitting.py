@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from circumflex.arrays import Floats
+from circumflex.common.arrays import Floats
 from circumflex.tables.encoded import Dataset
 from circumflex.trees.c50.classifying import LEAST_TRAINING_FRACTION
 from circumflex.trees.c50.forest import C50Trees

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from circumflex.arrays import Floats, Ints
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.stored import stored
 from circumflex.tables.encoded import Column, Label
 from circumflex.trees.c50.committee import Committee, require, require_arrays, require_within
 from circumflex.trees.c50.layout import EMPTY_BRANCH, NODE, NONE, NUMERIC, PENDING, USED, Singles, Tree, Verdicts

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from circumflex.kernels import inner_kernel
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import NONE, Notes, Table, Tree, Walk
 from circumflex.trees.c50.numerics import single
 

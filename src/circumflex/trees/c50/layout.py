@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from circumflex.arrays import Bools, Floats, Ints
+from circumflex.common.arrays import Bools, Floats, Ints
 
 Record = Any  # one element of a structured array, which kernels read and write in place
 Records = Any

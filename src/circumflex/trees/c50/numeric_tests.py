@@ -6,7 +6,7 @@ logarithm, and only those that could be the best are computed exactly.
 
 import numpy as np
 
-from circumflex.kernels import inner_kernel
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import EPSILON, MIN_CASES, NONE, Positions, Record, Scan, Singles, Walk
 from circumflex.trees.c50.numerics import (
     NO_BITS,

@@ -7,8 +7,8 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 
 LN_2 = 0.69314718055994530942
 ROUGH_ERROR = 2.5e-5  # bounds the error of rough_x_lg_x, per unit of x

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.kernels import bare_kernel, inner_kernel
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.kernels import bare_kernel, inner_kernel
 from circumflex.trees.c50.classifying import score_row
 from circumflex.trees.c50.layout import NONE, Positions, Record, Records, Rules, Singles, Tree, Verdicts
 from circumflex.trees.c50.numerics import clear, heaviest, signed, single, unsigned

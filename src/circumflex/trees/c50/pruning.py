@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import MIN_CASES, NONE, Record, Table, Tree, Walk
 from circumflex.trees.c50.numerics import clear, heaviest, single
 from circumflex.trees.c50.walking import next_branch, open_branches, refresh, weigh

@@ -6,8 +6,8 @@ given. So effects are worked out once for each distinct row, but added up copy b
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import MIN_CASES, NONE, Choice, Copies, Record, Records, RuleSpace
 from circumflex.trees.c50.numerics import NO_BITS, ONE, lg, lowest_bit, signed, single, unsigned
 from circumflex.trees.c50.rule_costs import BITS_WORTH

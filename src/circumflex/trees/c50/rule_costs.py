@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import NONE, NUMERIC, ORDERED, Drafting, Notes, Record, Records, Singles, Table, Tree
 from circumflex.trees.c50.numerics import lg, single
 

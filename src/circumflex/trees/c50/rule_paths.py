@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from circumflex.kernels import inner_kernel
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import NONE, Drafting, OutOfRoomError, Record, Records, Singles, Table, Tree, Walk
 from circumflex.trees.c50.numerics import NO_BITS, ONE, lowest_bit, single, unsigned, x_lg_x
 from circumflex.trees.c50.rule_costs import BITS_WORTH, condition_cost

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from circumflex.arrays import Floats, Ints
-from circumflex.kernels import bare_kernel, inner_kernel
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.kernels import bare_kernel, inner_kernel
 from circumflex.tables.encoded import Column
 from circumflex.trees.c50.layout import (
     BINARY,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from circumflex.arrays import Ints
+from circumflex.common.arrays import Ints
 from circumflex.tables.encoded import Dataset
 from circumflex.trees.c50 import workspace
 from circumflex.trees.c50.boosting import run_trials

@@ -6,8 +6,8 @@ afterwards does not always restore the weight. R keeps this drift, so it is kept
 
 import numpy as np
 
-from circumflex.arrays import Ints
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Ints
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import EMPTY_BRANCH, NONE, Record, Singles, Table, Tree, Walk
 from circumflex.trees.c50.numerics import clear, heaviest, single, unsigned
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from circumflex.arrays import Bools, Floats, Ints
-from circumflex.kernels import bare_kernel
+from circumflex.common.arrays import Bools, Floats, Ints
+from circumflex.common.kernels import bare_kernel
 from circumflex.trees.c50.classifying import LEAST_TRAINING_FRACTION, score_row
 from circumflex.trees.c50.layout import PENDING, Positions, Records, Singles, Tree
 from circumflex.trees.c50.numerics import heaviest

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.cart.layout import LEFT, RIGHT, Work
 from circumflex.trees.cart.scores import mean_of, split_impurity, start_on_side_b
 

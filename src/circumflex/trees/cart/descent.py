@@ -2,8 +2,8 @@
 
 import math
 
-from circumflex.arrays import Floats, Ints
-from circumflex.kernels import bare_kernel, inner_kernel
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.kernels import bare_kernel, inner_kernel
 from circumflex.trees.cart.layout import LEFT, NONE, NOWHERE, Splits
 
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError
 from circumflex.trees.cart import describing
 from circumflex.trees.cart.fitting import grow, stopping
 from circumflex.trees.cart.tree import CartTree

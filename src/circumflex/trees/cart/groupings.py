@@ -1,7 +1,7 @@
 """The exact search for the best way to put an unordered factor's levels in two groups, A and B."""
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.cart.layout import LEFT, NOWHERE, RIGHT, Sides, Work
 from circumflex.trees.cart.scores import mean_of, split_impurity, start_on_side_b
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.kernels import bare_kernel, inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import bare_kernel, inner_kernel
 from circumflex.trees.cart.descent import side_of
 from circumflex.trees.cart.layout import (
     KEPT,

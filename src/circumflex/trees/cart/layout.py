@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from circumflex.arrays import Floats, Ints
+from circumflex.common.arrays import Floats, Ints
 
 Records = NDArray[Any]
 Rows = NDArray[np.uint32]  # unsigned, so that numba need not allow for negative positions

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.cart.layout import LEFT, NOWHERE, RIGHT, Lists, Rows, Sides
 
 _SHORT_RANGE = 11

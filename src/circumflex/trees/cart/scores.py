@@ -1,7 +1,7 @@
 """The pieces of a split's score, with every operation in rpart's order."""
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.cart.layout import LEFT, RIGHT, Work
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.cart.layout import LEFT, RIGHT, Counts, Records, Tallies
 
 # The rows of `Tallies.running`, which has an entry for a cut after each of a column's values.

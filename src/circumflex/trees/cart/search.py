@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.kernels import inner_kernel
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.cart.cuts import cut_for_classes, cut_for_numbers
 from circumflex.trees.cart.groupings import group_for_classes, group_for_numbers
 from circumflex.trees.cart.layout import NEGLIGIBLE, NONE, Lists, Records, Tallies, Work

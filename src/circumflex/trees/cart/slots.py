@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.arrays import Floats
-from circumflex.kernels import bare_kernel, inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import bare_kernel, inner_kernel
 from circumflex.trees.cart.layout import MOST_VALUES, Records, Rows
 
 # Each column has a hash table of its values. The cell after its last stands for a gap.

@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from circumflex.arrays import Floats
-from circumflex.kernels import inner_kernel
+from circumflex.common.arrays import Floats
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.cart.groupings import clear
 from circumflex.trees.cart.layout import LEFT, NEGLIGIBLE, NOWHERE, RIGHT, Lists, Rows, Sides, Work
 from circumflex.trees.cart.lists import list_of

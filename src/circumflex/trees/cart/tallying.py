@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.kernels import inner_kernel
+from circumflex.common.kernels import inner_kernel
 from circumflex.trees.cart.layout import Counts, Lists, Records, Tallies
 
 

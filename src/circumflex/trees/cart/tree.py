@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from circumflex.arrays import Floats, Ints
-from circumflex.errors import InputError
-from circumflex.stored import stored
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError
+from circumflex.common.stored import stored
 from circumflex.tables.encoded import Column, Features, Label
 from circumflex.trees.cart.descent import descend
 from circumflex.trees.cart.layout import KEPT, LEFT, NONE, NOWHERE, RIGHT, Sides, Splits

@@ -1,0 +1,62 @@
+"""Answers an argument in caret's spelling with the name that it has here."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Collection
+from typing import Any, ParamSpec, TypeVar
+
+from circumflex.common.errors import InputError, unknown
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_RENAMED = {
+    "data": "predicted",
+    "reference": "observed",
+    "form": "formula",
+    "pre_proc": "pre_process",
+    "new_data": "newdata",
+    "random_state": "seed",
+}
+_LACKING = {
+    "weights": "Case weights are not supported. The nearest is sampling= in TrainControl.",
+    "subset": "Select the rows before the call, as in data[mask].",
+    "contrasts": "Factors get treatment contrasts, and ordered factors polynomial ones. Recode the column for others.",
+    "list": "Leave it out: the result is always a list of row positions.",
+    "type": "predict() gives classes or numbers, and predict_proba() gives probabilities.",
+    "control": "Pass the control's settings to train() directly, as in minsplit=10.",
+    "initial_window": "Time slices are not built in. Pass their rows as index= and index_out=.",
+    "horizon": "Time slices are not built in. Pass their rows as index= and index_out=.",
+    "return_data": "Leave it out: a fit always keeps its training data.",
+}
+
+
+def unknown_argument(name: str, function: str, known: Collection[str]) -> InputError:
+    snake = re.sub(r"(?<=[a-z])(?=[A-Z])|\.", "_", name).lower()
+    ours = snake if snake in known else _RENAMED.get(snake)
+    if ours in known:
+        return InputError(f"{function}() has no argument {name!r}. Write {ours}= instead.")
+    if snake in _LACKING:
+        return InputError(f"{function}() has no argument {name!r}. {_LACKING[snake]}")
+    return unknown(f"argument of {function}():", name, known)
+
+
+def named_arguments(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Makes an unknown keyword an `InputError` that names the right one."""
+    known = [name for name in inspect.signature(function).parameters if name != "self"]
+
+    @functools.wraps(function)
+    def checked(*args: Any, **keywords: Any) -> Result:
+        for name in keywords:
+            if name not in known:
+                raise unknown_argument(name, function.__qualname__.removesuffix(".__init__"), known)
+        return function(*args, **keywords)
+
+    return checked
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise unknown(name, value, choices)
+    return value

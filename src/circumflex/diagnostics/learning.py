@@ -1,0 +1,250 @@
+"""Learning curves: training and validation scores against the number of training rows."""
+
+import html
+import inspect
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.common.arrays import Ints
+from circumflex.common.errors import InputError, listed
+from circumflex.diagnostics.diagnosis import Curves, Diagnosis, diagnose, known_mean, standard_error
+from circumflex.methods.base.method import Candidate, Prediction
+from circumflex.methods.base.registry import make_method
+from circumflex.resampling.rows import Splits, refuse_too_many
+from circumflex.resampling.subsets import nested_subsets
+from circumflex.stream import Seed, Stream, as_stream
+from circumflex.tables.encoded import Outcome
+from circumflex.training.control import TrainControl
+from circumflex.training.judge import chosen_direction, chosen_metric
+from circumflex.training.loop import Loop, Plan, Trial, report_failures, run_loop
+from circumflex.training.nested import nested_choices
+from circumflex.training.schemes import draw_splits
+from circumflex.training.setup import Setup, set_up
+from circumflex.training.train import two_inputs
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LearningCurve:
+    """What `learning_curve` returns.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each size: `size` (training rows, averaged over the resamples), the mean `training` and
+        `validation` scores with their standard errors, and the `baseline`, a constant guess's validation score.
+    diagnosis : Diagnosis
+    best_tunes : dict
+        The candidate that each resample chose, by the resample's name.
+    """
+
+    label: str
+    metric: str
+    table: pd.DataFrame
+    diagnosis: Diagnosis
+    best_tunes: dict[str, Candidate]
+    seed: int
+
+    def plot(self, *others: "LearningCurve") -> "Figure":
+        """The two curves and the baseline. Other learning curves are drawn beside it, on the same scale."""
+        from circumflex.plots.learning import learning_plot
+
+        if not all(isinstance(other, LearningCurve) and other.metric == self.metric for other in others):
+            raise InputError(f"plot() takes other results of learning_curve(), with the same metric: {self.metric}.")
+        return learning_plot([self, *others])
+
+    def __repr__(self) -> str:
+        table = self.table.to_string(index=False, float_format="{:.4g}".format)
+        return f"Learning curve of {self.label}: {self.metric}\n\n{table}\n\n{self.diagnosis}"
+
+    def _repr_html_(self) -> str:
+        title = html.escape(f"Learning curve of {self.label}: {self.metric}")
+        table = self.table.to_html(index=False, border=0, float_format="{:.4g}".format)
+        return f"<div><h4>{title}</h4>{table}<p>{html.escape(self.diagnosis.text)}</p></div>"
+
+
+def learning_curve(
+    x: Any = None,
+    y: Any = None,
+    method: Any = "rf",
+    *,
+    sizes: Any = (0.1, 0.25, 0.5, 0.75, 1.0),
+    formula: str | None = None,
+    data: Any = None,
+    tr_control: TrainControl | None = None,
+    tune_length: int | None = None,
+    tune_grid: Any = None,
+    pre_process: Any = None,
+    metric: str | None = None,
+    maximize: bool | None = None,
+    na_action: str | None = None,
+    groups: Any = None,
+    n_jobs: int | None = None,
+    seed: Seed = None,
+    **options: Any,
+) -> LearningCurve:
+    """Scores a model on ever more training rows, and says whether more data or another model would help.
+
+    It takes the arguments of `train`. In each resample the model is fitted to nested, stratified subsets of the
+    training rows, and scored on the subset and on the held-out rows. If the grid has several candidates, each
+    resample first chooses one by 3-fold cross-validation inside its training rows.
+
+    Its counterpart is caret's `learning_curve_dat`, whose resampled scores are those that also chose the candidate.
+
+    Parameters
+    ----------
+    sizes : list of numbers
+        Shares of each resample's training rows, up to 1; or whole numbers of rows.
+    tr_control : TrainControl, optional
+        By default, 10-fold cross-validation.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> curve = cx.learning_curve(X, y, method="lda", sizes=[0.2, 0.6, 1], seed=1)
+    >>> curve.table["size"].tolist()
+    [27, 81, 135]
+    >>> curve.diagnosis.problem is None
+    True
+    """
+    learner = make_method(method, options, _ARGUMENTS)
+    control = TrainControl(method="cv") if tr_control is None else tr_control
+    setup = set_up(*two_inputs(x, y, formula, data), learner, control, pre_process, metric, na_action, groups)
+    _refuse_control(setup.control)
+    outcome, stream = setup.problem.data.y, as_stream(seed)
+    first_seed = stream.seed
+
+    splits = draw_splits(setup.problem, setup.control, stream)
+    pools = [np.unique(splits.training(resample)) for resample in range(len(splits))]
+    subsets = _subsets(setup, pools, sizes, stream)
+    held_out = [splits.held_out(resample) for resample in range(len(splits))]
+    metric = chosen_metric(metric, setup.scorer(outcome, *_perfect(outcome, control.class_probs)), outcome)
+    maximize = chosen_direction(maximize, metric)
+    choices = nested_choices(setup, pools, tune_grid, tune_length, metric, maximize, stream, n_jobs)
+    trials = _trials(setup, splits.names, subsets, held_out, choices, stream, n_jobs)
+
+    curves = _curves(setup, metric, subsets, held_out, trials)
+    best_tunes = dict(zip(splits.names, choices, strict=True))
+    return LearningCurve(learner.label, metric, _table(curves), diagnose(curves), best_tunes, first_seed)
+
+
+_ARGUMENTS = tuple(name for name in inspect.signature(learning_curve).parameters if name != "options")
+
+Subsets = Sequence[Sequence[Ints]]  # by resample, then by size
+
+
+def _refuse_control(control: TrainControl) -> None:
+    if control.method in ("none", "LOOCV"):
+        raise InputError(
+            f"A learning curve needs a score from each of several resamples, which method={control.method!r} does "
+            'not give. Use "cv", "repeatedcv", "LGOCV" or "boot".'
+        )
+    if control.seeds is not None:
+        raise InputError("The seeds in TrainControl are laid out for train()'s fits. Drop them, and pass seed=.")
+
+
+def _subsets(setup: Setup, pools: Sequence[Ints], sizes: Any, stream: Stream) -> Subsets:
+    y, groups = setup.problem.data.y, setup.problem.groups
+    sizes = _checked_sizes(sizes, max(map(len, pools)))
+    refuse_too_many(len(pools) * len(sizes), len(y))
+    subsets = []
+    for rows in pools:
+        counts = [round(size * len(rows)) if sizes[-1] <= 1 else int(size) for size in sizes]
+        parts = nested_subsets(y.take(rows), None if groups is None else groups[rows], counts, stream)
+        subsets.append([rows[part] for part in parts])
+    # Sizes that come to the same rows in every resample are fitted once.
+    distinct = np.unique([list(map(len, row)) for row in subsets], axis=1, return_index=True)[1]
+    return [[row[position] for position in distinct] for row in subsets]
+
+
+def _checked_sizes(sizes: Any, most: int) -> list[float]:
+    given = list(sizes) if np.iterable(sizes) else []
+    if all(isinstance(size, Real) and not isinstance(size, bool) and float(size) > 0 for size in given):
+        rising = sorted(set(given))
+        if len(rising) > 1 and (rising[-1] <= 1 or all(1 < size <= most and size % 1 == 0 for size in rising)):
+            return rising
+    raise InputError(
+        f"sizes={listed([sizes])} is not usable: it must list two or more shares of the training rows, above 0 and "
+        f"up to 1, or else whole numbers of rows from 2 to {most:,}."
+    )
+
+
+def _trials(
+    setup: Setup,
+    names: Sequence[str],
+    subsets: Subsets,
+    held_out: Sequence[Ints],
+    choices: Sequence[Candidate],
+    stream: Stream,
+    n_jobs: int | None,
+) -> list[Trial]:
+    """One fit for each resample and size. It predicts its own rows and then the held-out ones."""
+    fits = [(resample, rows) for resample, row in enumerate(subsets) for rows in row]
+    splits = Splits(
+        tuple(f"{names[resample]} with {len(rows)} rows" for resample, rows in fits),
+        len(setup.problem.data),
+        tuple(rows for _, rows in fits),
+        tuple(np.append(rows, held_out[resample]) for resample, rows in fits),
+    )
+    plans = [Plan([choices[resample]], setup.recipe.method.jobs([choices[resample]])) for resample, _ in fits]
+    seeds = [[stream.integer()] for _ in fits]
+    loop = Loop(setup.recipe, splits, plans, seeds, stream.sample_kind, scorer=None, keeps_predictions=True)
+    trials = [trial for (trial,) in run_loop(loop, setup.control, n_jobs)]
+    failures = [(name, trial.failure) for name, trial in zip(splits.names, trials, strict=True) if trial.failure]
+    report_failures(failures, len(trials), stacklevel=3)
+    return trials
+
+
+def _curves(setup: Setup, metric: str, subsets: Subsets, held_out: Sequence[Ints], trials: Sequence[Trial]) -> Curves:
+    y, class_probs = setup.problem.data.y, setup.control.class_probs
+
+    def score(rows: Ints, prediction: Prediction, part: slice = slice(None)) -> float:
+        probabilities = None if prediction.probabilities is None else prediction.probabilities[part]
+        return setup.scorer(y.take(rows), prediction.values[part], probabilities).get(metric, math.nan)
+
+    training, validation, baseline = np.full((3, len(subsets), len(subsets[0])), np.nan)
+    for (resample, size), trial in zip(np.ndindex(training.shape), trials, strict=True):
+        rows, held = subsets[resample][size], held_out[resample]
+        baseline[resample, size] = score(held, _constant(y.take(rows), len(held), class_probs))
+        if trial.prediction is not None:
+            training[resample, size] = score(rows, trial.prediction, slice(len(rows)))
+            validation[resample, size] = score(held, trial.prediction, slice(len(rows), None))
+    perfect = score(np.arange(len(y)), _perfect(y, class_probs))
+    if np.isnan(baseline).all() and perfect > 0:  # a constant has no Rsquared, and no precision for most classes
+        baseline[:] = 0
+    sizes = np.mean([list(map(len, row)) for row in subsets], axis=0)
+    return Curves(metric, sizes, training, validation, baseline, perfect, np.mean(list(map(len, held_out))) / sizes[-1])
+
+
+def _constant(known: Outcome, rows: int, class_probs: bool) -> Prediction:
+    """The known rows' mean or commonest class, with the classes' shares as probabilities."""
+    if not known.has_classes:
+        return Prediction(np.full(rows, known.values.mean()))
+    shares = np.bincount(known.codes, minlength=len(known.levels)) / len(known)
+    return Prediction(np.full(rows, float(shares.argmax())), np.tile(shares, (rows, 1)) if class_probs else None)
+
+
+def _perfect(y: Outcome, class_probs: bool) -> Prediction:
+    if not class_probs:
+        return Prediction(y.values)
+    doubts = np.linspace(0, 1e-9, len(y))[:, None]  # prAUC has a point only at each distinct probability
+    return Prediction(
+        y.values, np.where(y.codes[:, None] == np.arange(len(y.levels)), 1 - doubts, doubts / len(y.levels))
+    )
+
+
+def _table(curves: Curves) -> pd.DataFrame:
+    columns: dict[str, Any] = {"size": curves.sizes.round().astype(np.int64)}
+    for name, scores in (("training", curves.training), ("validation", curves.validation)):
+        columns |= {name: list(map(known_mean, scores.T)), f"{name}_se": list(map(standard_error, scores.T))}
+    return pd.DataFrame(columns | {"baseline": list(map(known_mean, curves.baseline.T))})

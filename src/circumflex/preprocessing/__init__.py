@@ -1,0 +1,1 @@
+"""The steps before a model: pre-processing, tf-idf and class sampling."""

@@ -1,0 +1,128 @@
+"""Reruns a fit in real caret, and shows both sides."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.common.arguments import named_arguments
+from circumflex.common.display import Part, Printable, joined
+from circumflex.common.errors import InputError
+from circumflex.r.check.rerun import Answer, rerun
+from circumflex.r.check.session import r_session
+from circumflex.r.check.stages import compared_rows
+from circumflex.r.counterparts import (
+    in_caret,
+    supplies_samples,
+)
+from circumflex.r.differences import deliberate_differences
+from circumflex.tables.encoded import Features
+from circumflex.training.fit import Fit
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossCheck(Printable):
+    """What `cross_check` found.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each quantity of each `stage`, with its value in `circumflex` and in `caret`. `agrees` is missing
+        where the two were not compared, and `note` says why.
+    notes : tuple of str
+        What R was given, how it failed, and the deliberate differences that may explain a disagreement.
+    versions : dict
+        Those of R and caret.
+    """
+
+    table: pd.DataFrame
+    notes: tuple[str, ...]
+    versions: dict[str, str]
+
+    @classmethod
+    def of(cls, fit: Fit, x: Features, answer: Answer) -> "CrossCheck":
+        """`answer` is caret's, with its predictions for the rows `x`."""
+        table = pd.DataFrame(compared_rows(fit, x, answer)).astype({"agrees": "boolean"})
+        notes = [f"caret stopped: {' '.join(error.split())}" for error in answer.get("error", ())]
+        if failures := answer["failures"]:
+            notes.append(f"{len(failures)} of caret's fits failed. The first: {' '.join(failures[0].split())}")
+        if supplies_samples(fit) and in_caret(fit):
+            notes.append("R cannot draw as this sampler does, so it was given each fit's rows. They were not compared.")
+        if not table["agrees"].all():
+            notes += [
+                f"A deliberate difference may explain this. {why}" for why in deliberate_differences(fit).values()
+            ]
+        return cls(table, tuple(notes), dict(zip(("R", "caret"), answer["versions"], strict=True)))
+
+    @property
+    def agrees(self) -> bool | None:
+        """False if a stage differs. Otherwise True, or None if the models themselves could not be compared."""
+        return False if self.differing else True if "predictions" in self.compared else None
+
+    @property
+    def compared(self) -> list[str]:
+        """The stages that were compared, in the order that they are computed."""
+        return self._stages(self.table["agrees"].notna())
+
+    @property
+    def differing(self) -> list[str]:
+        return self._stages(~self.table["agrees"].fillna(True))
+
+    @property
+    def verdict(self) -> str:
+        caret = f"caret {self.versions['caret']} in R {self.versions['R']}"
+        if self.differing:
+            verdict = f"The fit differs from {caret}, first in the {self.differing[0]}."
+        elif self.agrees:
+            verdict = f"The fit agrees with {caret} in the {joined(self.compared)}."
+        else:
+            verdict = f"The model could not be compared with {caret}."
+            verdict += f" The {joined(self.compared)} agree." if self.compared else ""
+        skipped = [stage for stage in self.table["stage"].unique() if stage not in self.compared]
+        return f"{verdict} Not compared: {joined(skipped)}." if skipped else verdict
+
+    def _stages(self, rows: pd.Series) -> list[str]:
+        return list(self.table["stage"][rows].unique())
+
+    def _parts(self) -> list[Part]:
+        words = ["not compared" if agrees is pd.NA else "yes" if agrees else "NO" for agrees in self.table["agrees"]]
+        return [self.verdict, ("Stage by stage", self.table.assign(agrees=words)), *self.notes]
+
+
+@named_arguments
+def cross_check(fit: Fit, newdata: Any = None) -> CrossCheck:
+    """Reruns a fit in real caret, from the same seed, and compares the two stage by stage.
+
+    It needs rpy2, and an `Rscript` on PATH whose R has caret. R runs in a process of its own, and sees only
+    recoded names and labels. Where R cannot draw as we do (groups, SMOTE), it is given our rows.
+
+    Parameters
+    ----------
+    fit : Fit
+    newdata : table, optional
+        Rows to predict on both sides, after the training rows.
+
+    Examples
+    --------
+    >>> import circumflex as cx
+    >>> fit = cx.train("band ~ mental + effort", cx.workload.simulate(), method="rpart", seed=1)
+    >>> cx.cross_check(fit).agrees  # doctest: +SKIP
+    True
+    """
+    if not isinstance(fit, Fit):
+        raise InputError(f"cross_check takes what train() returns, not {type(fit).__name__}. Pass a fit.")
+    x = predicted_rows(fit, newdata)
+    with r_session() as session:
+        return CrossCheck.of(fit, x, rerun(fit, x, session))
+
+
+def predicted_rows(fit: Fit, newdata: Any) -> Features:
+    """The training rows, and then any new ones."""
+    x = fit.data.x
+    if newdata is None or not in_caret(fit):
+        return x
+    new = fit.problem.schema.encode(newdata)
+    if lost := np.isnan(fit.workflow.predict(new, len(fit.levels), probabilities=False).values).sum():
+        raise InputError(f"{fit.method} cannot predict {lost} rows of newdata, which have gaps. Leave those out.")
+    return Features(np.vstack([x.values, new.values]), x.columns)

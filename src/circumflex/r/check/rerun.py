@@ -1,0 +1,86 @@
+"""Asks caret for its side of a fit, with every name and label recoded."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from circumflex.common.arrays import Floats
+from circumflex.methods.base.registry import find_method
+from circumflex.r.check.sampled import supplied_samples
+from circumflex.r.check.session import Session, r_session
+from circumflex.r.counterparts import (
+    has_probabilities,
+    in_caret,
+    supplies_samples,
+)
+from circumflex.r.script.calls import scheme_settings, training_code
+from circumflex.r.script.names import Naming, coded_naming
+from circumflex.r.script.quoting import call, literal, string, vector
+from circumflex.r.script.seeding import seeding_code
+from circumflex.tables.encoded import Column, Features
+from circumflex.training.fit import Fit
+
+Answer = dict[str, Any]
+"""The list that `rerun` in rerun.R returns. A stage that R did not reach is absent."""
+
+
+def rerun(fit: Fit, x: Features, session: Session) -> Answer:
+    """Trains in caret, and predicts the rows `x`."""
+    session.require(_packages(fit))
+    if not in_caret(fit):
+        return _resamples_alone(fit, session)
+    naming = coded_naming(fit)
+    doubles = {"cells": np.column_stack([fit.data.x.values, fit.data.y.values]), "new_cells": x.values}
+    sampling = fit.control.sampling
+    if sampling is not None and not supplies_samples(fit):
+        sampling = string(sampling)
+    elif sampling is not None:
+        doubles |= supplied_samples(fit)
+        sampling = "supplied_rows(samples, sizes, draws)"
+    code = f"training <- decoded(cells, {_like(naming.columns)})\n{training_code(fit, naming, sampling)}"
+    answer = _ask(session, code, f"decoded(new_cells, {_like(naming.predictors)})", has_probabilities(fit), doubles)
+    return answer if fit.record.equals_r or "resamples" in answer else answer | _resamples_alone(fit, session)
+
+
+def require_r(methods: Iterable[str]) -> None:
+    """Raises `SetupError` if fits of these methods could not be checked, for use before they are trained."""
+    with r_session() as session:
+        session.require(sorted({"caret", "e1071", *filter(None, (find_method(name).r_package for name in methods))}))
+
+
+def _resamples_alone(fit: Fit, session: Session) -> Answer:
+    """caret's "null" model stands in, since the resamples depend on the outcome alone."""
+    naming = Naming((Column("x"),), coded_naming(fit).outcome)
+    control = call("trainControl", named=scheme_settings(fit))
+    code = (
+        f"training <- decoded(cells, {_like(naming.columns)})\n{seeding_code(fit.start)}\n"
+        f'train(training["x"], training$target, method = "null", trControl = {control})'
+    )
+    cells = np.column_stack([np.arange(len(fit.data)), fit.data.y.values])
+    answer = _ask(session, code, "training", False, {"cells": cells})
+    return {name: answer[name] for name in ("versions", "failures", "resamples", "error") if name in answer}
+
+
+def _ask(session: Session, training: str, newdata: str, probabilities: bool, doubles: dict[str, Floats]) -> Answer:
+    return session.ask(f"rerun({{\n{training}\n}}, {newdata}, {literal(probabilities)})", doubles)
+
+
+def _like(columns: Iterable[Column]) -> str:
+    """An empty column of each type."""
+    empty = {
+        column.name: call(column.kind, *(["character()", vector(column.levels)] if column.is_factor else []))
+        for column in columns
+    }
+    return call("list", named=empty)
+
+
+def _packages(fit: Fit) -> list[str]:
+    needed = {
+        "caret": True,
+        "e1071": bool(fit.levels) or fit.method == "treebag",
+        "MLmetrics": in_caret(fit) and fit.control.summary_function == "multiClassSummary" and fit.control.class_probs,
+        "RANN": in_caret(fit) and "knnImpute" in fit.record.pre_process,
+    }
+    own = find_method(fit.method).r_package if in_caret(fit) else None
+    return [name for name, is_needed in needed.items() if is_needed] + ([own] if own else [])

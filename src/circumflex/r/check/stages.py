@@ -1,0 +1,205 @@
+"""Sets a fit beside caret's answer, stage by stage."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from circumflex.common.arrays import Bools, Floats
+from circumflex.r.check.rerun import Answer
+from circumflex.r.counterparts import (
+    gives_rows,
+    has_own_summary,
+    has_probabilities,
+    in_caret,
+)
+from circumflex.r.script.names import coded_naming
+from circumflex.tables.encoded import Features
+from circumflex.training.fit import Fit
+
+TOLERANCE = 1e-8  # of a value or of its unit, whichever is larger: far above rounding, and far below a changed split
+_OUTCOME_UNITS = ("RMSE", "MAE", "RMSESD", "MAESD")
+# R draws among leading classes that are this close, where we take the first.
+_DRAWN_TIES = {"knn": 1e-12, "lda": 1e-5}
+
+
+class Row(NamedTuple):
+    """One quantity on both sides: at its first difference, or else at its start."""
+
+    stage: str
+    quantity: str
+    circumflex: str
+    caret: str
+    agrees: bool | None  # None if it was not compared
+    note: str = ""
+
+
+Cells = tuple[str, str, str, bool | None, str]
+"""A row without its stage."""
+
+
+def compared_rows(fit: Fit, x: Features, answer: Answer) -> list[Row]:
+    stages: dict[str, Callable[[Fit, Answer], Iterator[Cells]]] = {}
+    if fit.control.method != "none":
+        stages["resamples"] = _resamples
+        stages |= {} if fit.tuning.pred is None else {"held-out predictions": _held_out}
+        stages["results"] = _results
+    stages["best tune"] = _best_tune
+    stages["predictions"] = lambda fit, answer: _predictions(fit, x, answer)
+    if has_probabilities(fit):
+        stages["probabilities"] = lambda fit, answer: _probabilities(fit, x, answer)
+
+    rows: list[Row] = []
+    for stage, compare in stages.items():
+        reason = _why_not_compared(fit, stage)
+        if stage in answer:
+            found = [Row(stage, *cells) for cells in compare(fit, answer)]
+            rows += [row._replace(agrees=None, note=reason) for row in found] if reason else found
+        elif reason or any(row.caret == "failed" for row in rows):
+            rows.append(Row(stage, "", "", "", None, reason or "caret had stopped"))
+        else:
+            rows.append(Row(stage, "", "done", "failed", False))
+    return rows
+
+
+def _why_not_compared(fit: Fit, stage: str) -> str:
+    if stage == "resamples":
+        return "R was given our rows" if gives_rows(fit) else ""
+    if not in_caret(fit):
+        return "caret has no such model"
+    if not fit.record.equals_r:
+        return "this method does not give R's numbers"
+    if has_own_summary(fit) and stage in ("results", "best tune"):
+        return "R lacks your summary function" if stage == "results" else "R was given our choice"
+    return ""
+
+
+def _resamples(fit: Fit, answer: Answer) -> Iterator[Cells]:
+    for side, rows_of in (("training", fit.splits.training), ("held_out", fit.splits.held_out)):
+        ours, theirs = [rows_of(resample) for resample in range(len(fit.splits))], answer["resamples"][side]
+        quantity = f"{side.replace('_', '-')} rows"
+        if len(ours) != len(theirs):
+            yield quantity, f"{len(ours)} resamples", f"{len(theirs)} resamples", False, ""
+            continue
+        same = np.array([np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True)])
+        at = int(same.argmin())
+        shown = (", ".join(map(str, fit.problem.kept_rows[np.asarray(s[at][:3], int)])) + ", …" for s in (ours, theirs))
+        yield quantity, next(shown), next(shown), bool(same.all()), _note(same, fit.splits.names.__getitem__)
+
+
+def _results(fit: Fit, answer: Answer) -> Iterator[Cells]:
+    parameters = list(fit.tuning.best)
+    ours, theirs = (_sorted(table, parameters) for table in (fit.results, answer["results"]))
+    if len(ours) != len(theirs):
+        yield "candidates", str(len(ours)), str(len(theirs)), False, ""
+        return
+    for name in (name for name in ours if name != "parameter"):
+        unit = 0.0 if name in parameters else _spread(fit) if name in _OUTCOME_UNITS else 1.0
+        if name == "cp":  # a difference of two risks, as a share of the root's
+            unit = 1e-4
+        if name in theirs:
+            yield _column(name, ours[name], theirs[name], unit, lambda at: _candidate(ours.iloc[at][parameters]))
+        else:
+            yield name, _shown(ours[name].iloc[0]), "", False, "caret has no such score"
+
+
+def _held_out(fit: Fit, answer: Answer) -> Iterator[Cells]:
+    assert fit.tuning.pred is not None
+    ours = fit.tuning.pred[["pred", "rowIndex", "Resample", *fit.tuning.best]]
+    theirs = _frame(answer["held-out predictions"])
+    theirs = theirs[theirs["pred"].notna()]  # caret keeps the rows of a failed fit
+    if fit.levels:
+        ours = ours.assign(pred=ours["pred"].map({level: code for code, level in enumerate(fit.levels)}).astype(float))
+        labels = coded_naming(fit).outcome.levels
+        theirs = theirs.assign(pred=theirs["pred"].map({label: code for code, label in enumerate(labels)}))
+    ours = ours.assign(Resample=pd.Index(fit.splits.names).get_indexer(ours["Resample"]))
+    # caret's leave-one-out table does not name the resamples.
+    order = [*fit.tuning.best, *(["Resample"] if fit.control.method != "LOOCV" else []), "rowIndex"]
+    ours, theirs = _sorted(ours, order), _sorted(theirs, order)
+    rows = np.searchsorted(fit.problem.kept_rows, ours["rowIndex"])
+    yield _outcomes(fit, ours["pred"].to_numpy(), theirs["pred"].to_numpy(float), rows)
+
+
+def _best_tune(fit: Fit, answer: Answer) -> Iterator[Cells]:
+    for name, value in fit.best_tune.items():
+        yield _column(name, [value], answer["best tune"][name], 1e-4 if name == "cp" else 0.0, lambda _: "")
+
+
+def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
+    closeness = _DRAWN_TIES.get(fit.method) if fit.levels else None
+    ours, shares = fit.workflow.predict(x, len(fit.levels), probabilities=closeness is not None)
+    theirs, rows = np.array(answer["predictions"]), np.arange(len(x))
+    if shares is not None and closeness is not None and len(theirs) == len(ours):
+        leading = shares >= shares.max(axis=1, keepdims=True) * (1 - closeness)
+        drawn = (leading.sum(axis=1) > 1) & leading[rows, np.nan_to_num(theirs).astype(int)]
+        yield _outcomes(fit, ours[~drawn], theirs[~drawn], rows[~drawn])
+        if drawn.any():
+            yield "tied votes", "first class", "drawn", None, f"{drawn.sum()} rows, where R draws among the leaders"
+    else:
+        yield _outcomes(fit, ours, theirs, rows)
+
+
+def _probabilities(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
+    ours = np.ravel(np.asarray(fit.workflow.predict(x, len(fit.levels), True).probabilities), order="F")
+    theirs = answer["probabilities"]
+    yield _column("all classes", ours, theirs, 1.0, lambda at: f"{_row(fit, at % len(x))}, {fit.levels[at // len(x)]}")
+
+
+def _outcomes(fit: Fit, ours: Floats, theirs: Floats, rows: np.ndarray) -> Cells:
+    def label(code: float) -> str:
+        return "NA" if np.isnan(code) else str(fit.levels[int(code)])
+
+    if fit.levels:
+        return _column("class", ours, theirs, 0.0, lambda at: _row(fit, rows[at]), label)
+    return _column("value", ours, theirs, _spread(fit), lambda at: _row(fit, rows[at]))
+
+
+def _row(fit: Fit, position: int) -> str:
+    """Names one of the predicted rows by its place in the user's table."""
+    trained = len(fit.data)
+    return f"row {fit.problem.kept_rows[position]}" if position < trained else f"new row {position - trained}"
+
+
+def _shown(value: Any) -> str:
+    return value if isinstance(value, str) else "NA" if pd.isna(value) else f"{value:.10g}"
+
+
+def _column(
+    quantity: str, ours: Any, theirs: Any, unit: float, place: Callable[[int], str], show: Callable[..., str] = _shown
+) -> Cells:
+    ours, theirs = np.asarray(ours), np.asarray(theirs)
+    if len(ours) != len(theirs) or not len(ours):
+        return quantity, f"{len(ours)} values", f"{len(theirs)} values", False if len(ours) + len(theirs) else None, ""
+    if isinstance(theirs[0], str):
+        same = ours.astype(str) == theirs.astype(str)
+    else:
+        show = (lambda value: str(bool(value))) if ours.dtype == bool else show
+        ours, theirs = ours.astype(float), theirs.astype(float)
+        same = np.isclose(ours, theirs, rtol=TOLERANCE, atol=TOLERANCE * unit, equal_nan=True)
+    at = int(same.argmin())
+    return quantity, show(ours[at]), show(theirs[at]), bool(same.all()), _note(same, place)
+
+
+def _note(same: Bools, place: Callable[[int], str]) -> str:
+    if len(same) == 1:
+        return ""
+    if same.all():
+        return f"first of {len(same)}"
+    return f"{(~same).sum()} of {len(same)} differ, first at {place(int(same.argmin()))}"
+
+
+def _candidate(values: pd.Series) -> str:
+    return ", ".join(f"{name} = {_shown(value)}" for name, value in values.items())
+
+
+def _frame(table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame({name: np.asarray(column) for name, column in table.items()})
+
+
+def _sorted(table: pd.DataFrame | Mapping[str, Any], by: Sequence[str]) -> pd.DataFrame:
+    return _frame(table).sort_values(list(by), kind="stable", ignore_index=True)
+
+
+def _spread(fit: Fit) -> float:
+    return float(fit.data.y.values.std())

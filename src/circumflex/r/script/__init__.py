@@ -1,0 +1,1 @@
+"""The R script for a fit."""

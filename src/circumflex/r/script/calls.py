@@ -1,0 +1,138 @@
+"""The calls to `trainControl` and `train` that repeat a fit, on a data frame named `training`."""
+
+from collections.abc import Iterable
+
+from circumflex.common.arrays import Ints
+from circumflex.metrics.summaries import is_maximized
+from circumflex.preprocessing.pipeline import Options
+from circumflex.r.counterparts import (
+    gives_rows,
+    has_own_summary,
+    needs_dummies,
+)
+from circumflex.r.script.formula import formula_code
+from circumflex.r.script.names import Naming
+from circumflex.r.script.quoting import call, literal, string, symbol, vector
+from circumflex.r.script.seeding import seeding_code
+from circumflex.training.control import TrainControl
+from circumflex.training.fit import Fit
+
+_CONTROL_SETTINGS = {
+    "repeats": "repeats",
+    "p": "p",
+    "search": "search",
+    "class_probs": "classProbs",
+    "save_predictions": "savePredictions",
+    "return_resamp": "returnResamp",
+}
+_RPART_CONTROLS = ("minsplit", "minbucket", "maxdepth")
+
+
+def training_code(fit: Fit, naming: Naming, sampling: str | None) -> str:
+    """`sampling` is the code for that argument of trainControl."""
+    settings = scheme_settings(fit) | _scoring_settings(fit) | ({"sampling": sampling} if sampling else {})
+    positional, named = _inputs(fit, naming)
+    named |= {"method": string(fit.method), "trControl": "control"} | _tuning_arguments(fit) | _options(fit)
+    return "\n".join(
+        [
+            f"control <- {call('trainControl', named=settings)}\n",
+            seeding_code(fit.start),
+            f"fit <- {call('train', *positional, named=named)}",
+        ]
+    )
+
+
+def scheme_settings(fit: Fit) -> dict[str, str]:
+    """The arguments of trainControl that decide the resamples."""
+    control, splits = fit.control, fit.splits
+    settings = {"method": string(control.method)}
+    if control.method not in ("LOOCV", "none"):
+        settings["number"] = literal(control.number)
+    settings |= _changed(control, ("repeats", "p"))
+    if gives_rows(fit):
+        resamples = range(len(splits))
+        settings["index"] = _row_lists(splits.names, map(splits.training, resamples))
+        if control.index_out is not None:
+            settings["indexOut"] = _row_lists(splits.names, map(splits.held_out, resamples))
+    return settings
+
+
+def _changed(control: TrainControl, names: Iterable[str]) -> dict[str, str]:
+    changed = [name for name in names if getattr(control, name) != getattr(TrainControl, name)]
+    return {_CONTROL_SETTINGS[name]: literal(getattr(control, name)) for name in changed}
+
+
+def _row_lists(names: Iterable[str], resamples: Iterable[Ints]) -> str:
+    pairs = zip(names, resamples, strict=True)
+    return call("list", *(f"{string(name or ' ')} = as.integer({vector((rows + 1).tolist())})" for name, rows in pairs))
+
+
+def _scoring_settings(fit: Fit) -> dict[str, str]:
+    control = fit.control
+    settings = _changed(control, ("search", "class_probs", "save_predictions", "return_resamp"))
+    if has_own_summary(fit):
+        settings |= _fixed_choice(fit)
+    else:
+        if control.summary_function != "defaultSummary":
+            settings["summaryFunction"] = str(control.summary_function)
+        if control.selection_function != "best":
+            settings["selectionFunction"] = string(control.selection_function)
+    if control.seeds is not None:
+        *by_resample, final = control.seeds
+        settings["seeds"] = call("list", *map(vector, [*by_resample, final[:1]]))
+    if control.pre_proc_options:
+        # caret replaces its whole list of options with the one that it is given.
+        options = Options(**control.pre_proc_options)._asdict().items()
+        settings["preProcOptions"] = call("list", named={_camel(name): literal(value) for name, value in options})
+    return settings
+
+
+def _fixed_choice(fit: Fit) -> dict[str, str]:
+    """Without the user's scores R cannot choose, so it takes its candidate nearest to ours."""
+    distances = [
+        f"(x${symbol(name)} != {string(value)})"
+        if isinstance(value, str)
+        else f"abs(x${symbol(name)} - {literal(value)})"
+        for name, value in fit.tuning.best.items()
+    ]
+    return {"selectionFunction": f"function(x, ...) which.min({' + '.join(distances)})"} if distances else {}
+
+
+def _inputs(fit: Fit, naming: Naming) -> tuple[list[str], dict[str, str]]:
+    outcome, design = naming.outcome.name, fit.problem.design
+    if design is None and not needs_dummies(fit):
+        return [], {"x": f"training[names(training) != {string(outcome)}]", "y": f"training${outcome}"}
+    names = dict(zip(fit.data.x.names, (column.name for column in naming.predictors), strict=True))
+    formula = f"{outcome} ~ ." if design is None else formula_code(design.formula, names, outcome)
+    return [formula], {"data": "training"} | ({"na.action": "na.pass"} if fit.data.x.gaps().any() else {})
+
+
+def _tuning_arguments(fit: Fit) -> dict[str, str]:
+    record, arguments = fit.record, {}
+    if record.given_grid and record.grid[0]:
+        columns = {name: vector(row[name] for row in record.grid) for name in record.grid[0]}
+        for name, levels in record.level_orders.items():
+            if isinstance(record.grid[0][name], str):
+                columns[name] = call("factor", columns[name], named={"levels": vector(levels)})
+        arguments["tuneGrid"] = call("data.frame", named=columns)
+    if record.tune_length is not None:
+        arguments["tuneLength"] = literal(record.tune_length)
+    if record.pre_process:
+        arguments["preProcess"] = vector(record.pre_process)
+    if not has_own_summary(fit):
+        if fit.metric != ("Accuracy" if fit.levels else "RMSE"):
+            arguments["metric"] = string(fit.metric)
+        if fit.maximize != is_maximized(fit.metric):
+            arguments["maximize"] = literal(fit.maximize)
+    return arguments
+
+
+def _options(fit: Fit) -> dict[str, str]:
+    options = {name.replace("_", "."): literal(value) for name, value in fit.record.options.items()}
+    bundled = {name: options.pop(name) for name in _RPART_CONTROLS if name in options}
+    return options | ({"control": call("rpart::rpart.control", named=bundled)} if bundled else {})
+
+
+def _camel(name: str) -> str:
+    first, *others = name.split("_")
+    return first + "".join(word.capitalize() for word in others)

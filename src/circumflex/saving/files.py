@@ -1,0 +1,73 @@
+"""Saves and loads a fit."""
+
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+
+from circumflex.common.errors import InputError, SetupError
+from circumflex.methods.base.registry import find_method
+from circumflex.saving.archive import read_archive, write_archive
+from circumflex.saving.codec import Decoder, Encoder
+from circumflex.training.fit import Fit
+
+
+def save(fit: Fit, path: str | PathLike[str]) -> None:
+    encoder = Encoder()
+    try:
+        write_archive(_as_path(path), {"method": fit.method, "fit": encoder.encode(fit)}, encoder.parts)
+    except InputError as error:
+        raise InputError(f"Cannot save the fit: {str(error).rstrip('.')}.") from error
+
+
+def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> Fit:
+    """Reads a fit that `fit.save(path)` wrote, without running code from the file. R's `readRDS`.
+
+    Parameters
+    ----------
+    path : str or path
+    trusted : list of str
+        Full names of your own classes or functions, if a saved estimator uses any.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import circumflex as cx
+    >>> fit = cx.train("mwl ~ effort", cx.workload.simulate(), method="lm", seed=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fit.save(path := pathlib.Path(folder, "effort.fit"))
+    ...     cx.load(path).results.equals(fit.results)
+    True
+    """
+    problem = f"Cannot load {str(path := _as_path(path))!r}"
+    try:
+        manifest, parts = read_archive(path)
+        find_method(manifest["method"])  # importing the method declares the classes that it stores
+        return _tried(Decoder(parts, list(trusted), manifest["format_version"]).decode(manifest["fit"]))
+    except SetupError:
+        raise
+    except InputError as error:
+        raise InputError(f"{problem}: {str(error).rstrip('.')}.") from error
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{problem}: {error.strerror}. Check the path.") from error
+    except Exception as error:  # a damaged file can break any step of the reading
+        raise InputError(
+            f"{problem}: it is cut short, damaged or not a saved fit. Restore a copy, or train again."
+        ) from error
+
+
+def _tried(fit: object) -> Fit:
+    """Uses the fit once, so that parts which do not belong together fail here and not later."""
+    if not isinstance(fit, Fit):
+        raise InputError("it holds no fit")
+    repr(fit)
+    first = fit.data.x.take(np.arange(1))
+    fit.data.y.holding(fit.workflow.predict(first, len(fit.levels), probabilities=False).values).to_series()
+    return fit
+
+
+def _as_path(path: str | PathLike[str]) -> Path:
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"path must be the name of a file, not {type(path).__name__}.")
+    return Path(path).expanduser()

@@ -1,0 +1,92 @@
+"""The report's chapter on the data: its rows, classes, gaps and screening."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from circumflex.common.display import joined
+from circumflex.inference.hypothesis.screening import screen
+from circumflex.study.data import Sample
+from circumflex.study.report.parts import Block, Picture, Section, Table, slug
+from circumflex.study.spec import Classes, intervals
+
+
+def data_sections(samples: Sequence[Sample], classes: Classes, group: str | None, seed: int) -> list[Block]:
+    sections: list[Block] = []
+    for position, sample in enumerate(samples):
+        name, where = (f"-{slug(position, sample.name)}", f": {sample.name}") if len(samples) > 1 else ("", "")
+        rows: list[Block] = [_rows(sample), _instruments(sample, name), *_classes(sample, classes, name)]
+        sections += [
+            Section(f"Rows, instruments and classes{where}", rows),
+            Section(f"Rows left out or imputed{where}", _gaps(sample, name)),
+            Section(f"Screening{where}", _screening(sample, group, seed, name)),
+        ]
+    return sections
+
+
+def _rows(sample: Sample) -> str:
+    splits = sample.partitions
+    sizes = np.array([len(splits.training(partition)) for partition in range(len(splits))])
+    people = "" if sample.groups is None else f", from {sample.groups.max() + 1:,} respondents"
+    return (
+        f"In {sample.name}, {splits.n_rows:,} rows have a rating in {sample.ratings.name}{people}. Each partition "
+        f"trains on {_span(sizes)} rows and tests on {_span(splits.n_rows - sizes)}."
+    )
+
+
+def _span(counts: np.ndarray) -> str:
+    return f"{counts.min():,}" if counts.min() == counts.max() else f"{counts.min():,} to {counts.max():,}"
+
+
+def _instruments(sample: Sample, name: str) -> Table:
+    rows = [(instrument, len(items), ", ".join(items)) for instrument, items in sample.items.items()]
+    return Table(f"instruments{name}", "Instruments", pd.DataFrame(rows, columns=["instrument", "size", "items"]))
+
+
+def _classes(sample: Sample, classes: Classes, name: str) -> list[Block]:
+    outcome, splits = sample.classes, sample.partitions
+    sizes = dict(zip(outcome.levels, np.bincount(outcome.codes).tolist(), strict=True))
+    table = pd.DataFrame({"class": classes.labels, "ratings": intervals(classes.breaks)})
+    table["rows"] = [sizes.get(label, 0) for label in classes.labels]
+    table["share"] = table["rows"] / len(outcome)
+    blocks: list[Block] = [
+        Table(f"classes{name}", "Class balance", table, table.assign(share=table["share"].map("{:.1%}".format)))
+    ]
+    if empty := [label for label in classes.labels if label not in sizes]:
+        blocks.append(f"No rating falls into {joined(empty)}, so the models do not know of it.")
+    tested = {code for partition in range(len(splits)) for code in outcome.codes[splits.held_out(partition)]}
+    if untested := [str(label) for code, label in enumerate(outcome.levels) if code not in tested]:
+        blocks.append(f"No test set holds a row of {joined(untested)}, so the scores say nothing about such ratings.")
+    return blocks
+
+
+def _gaps(sample: Sample, name: str) -> list[Block]:
+    total, gaps = len(sample.answers) + sample.unrated, sample.answers.isna()
+    left_out = f"Rows left out because they have no rating: {sample.unrated:,} of {total:,}."
+    if not gaps.any(axis=None):
+        return [f"{left_out} No item has a gap in the rated rows, so nothing is imputed."]
+    rows = [
+        (instrument, own.sum(axis=None), own.any(axis=1).sum(), own.all(axis=1).sum())
+        for instrument, own in ((instrument, gaps[items].to_numpy()) for instrument, items in sample.items.items())
+    ]
+    by_instrument = pd.DataFrame(rows, columns=["instrument", "gaps", "rows_with_a_gap", "rows_with_no_answer"])
+    by_item = gaps.sum().loc[lambda counts: counts > 0].rename_axis("item").reset_index(name="gaps")
+    return [
+        f"{left_out} For lm, a gap in an item is imputed with the median of each resample's own training rows. The "
+        "trees take gaps as they are; rpart learns nothing from a row with no answer at all, but still predicts it.",
+        Table(f"gaps-by-instrument{name}", "Gaps by instrument", by_instrument),
+        Table(f"gaps-by-item{name}", "Gaps by item", by_item),
+    ]
+
+
+def _screening(sample: Sample, group: str | None, seed: int, name: str) -> list[Block]:
+    target = sample.ratings.name
+    columns = {target: sample.ratings.values} | ({} if group is None else {group: sample.groups})
+    screening = screen(pd.DataFrame(columns).join(sample.answers), target, groups=group, seed=seed)
+    table = screening.associations.reset_index(names="item")
+    return [
+        screening.description,
+        Picture.of(f"screening{name}", f"The distribution of {target}, and its associations", screening.plot),
+        Table(f"screening{name}", f"Each item's association with {target}", table),
+    ]

@@ -1,0 +1,122 @@
+"""The methods paragraph: what was done, in words that a paper can take as they are."""
+
+import platform
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import circumflex
+from circumflex.common.display import joined
+from circumflex.inference.hypothesis.result import ALPHA
+from circumflex.study.data import Sample
+from circumflex.study.models import CLASSES, RATINGS
+from circumflex.study.spec import Settings, intervals
+
+if TYPE_CHECKING:
+    from circumflex.study.study import Study
+
+_MODELS = {
+    "lm": "linear regression on the rating",
+    "rpart_numeric": "a CART regression tree on the rating (Breiman et al., 1984)",
+    "C5.0": "C5.0 on the classes (Quinlan, 1993)",
+    "rpart_class": "a CART classification tree on the classes (Breiman et al., 1984)",
+}
+_SAMPLINGS = {
+    "up": "up-sampling",
+    "down": "down-sampling",
+    "smote": "SMOTE (Chawla et al., 2002)",
+    "smote_hybrid": "SMOTE (Chawla et al., 2002) for the classes below the mean size and thinning for those above it",
+}
+_LIBRARIES = ("numpy", "pandas", "scipy", "numba", "statsmodels", "pingouin")
+
+
+def methods_paragraph(study: "Study") -> str:
+    settings, classes = study.settings, study.classes
+    bands = [
+        label if label == interval else f"{label} {interval}"
+        for label, interval in zip(classes.labels, intervals(classes.breaks), strict=True)
+    ]
+    sentences = [
+        *map(_sample, study.samples),
+        f"The rating was cut into {len(bands)} classes: {joined(bands)}.",
+        f"For each instrument we fitted {joined(_MODELS[model] for model in settings.models)}.",
+        *_resampling(settings, is_grouped=study.group is not None),
+        *_gaps(study),
+        *_comparison(study),
+        _software(settings),
+    ]
+    return " ".join(sentences)
+
+
+def _sample(sample: Sample) -> str:
+    people = "" if sample.groups is None else f" from {sample.groups.max() + 1:,} respondents"
+    unrated = f", after leaving out {sample.unrated:,} without a rating" if sample.unrated else ""
+    instruments = joined(f"{name} ({_counted(len(items), 'item')})" for name, items in sample.items.items())
+    return (
+        f"We predicted the rating {sample.ratings.name} from {instruments}, in {len(sample.answers):,} "
+        f"questionnaires{people}{unrated}."
+    )
+
+
+def _resampling(settings: Settings, is_grouped: bool) -> list[str]:
+    how = "balanced on the classes as far as whole respondents allow" if is_grouped else "stratified on the classes"
+    repeated = f", repeated {settings.repeats} times" if settings.repeats > 1 else ""
+    sentences = [
+        f"We drew {_counted(settings.partitions, 'random partition')} with {100 * settings.p:.4g}% of the rows for "
+        f"training and the rest for testing, {how}, and shared by all models of the same rows.",
+        f"Within each training set, models were tuned over caret's default grid by {settings.folds}-fold "
+        f"cross-validation{repeated}, refitted, and then scored on the test set.",
+    ]
+    if is_grouped:
+        sentences.append("All rows of a respondent stayed on one side of every partition and fold.")
+    if CLASSES in settings.families and settings.sampling != "none":
+        sentences.append(
+            f"For the class models, the training rows of every fit were balanced by {_SAMPLINGS[settings.sampling]}; "
+            "held-out rows never were."
+        )
+    return sentences
+
+
+def _gaps(study: "Study") -> list[str]:
+    gaps = sum(int(sample.answers.isna().sum().sum()) for sample in study.samples)
+    models, treatments = study.settings.models, []
+    if "lm" in models:
+        treatments.append("imputed for linear regression with the median of each fit's training rows")
+    if models != ("lm",):
+        treatments.append("passed to the trees as missing")
+    return [f"Missing answers ({gaps:,}) were {joined(treatments)}."] if gaps else []
+
+
+def _comparison(study: "Study") -> list[str]:
+    sentences = [
+        f"Models of the {family.name} were ranked by {family.deciding}, and their {family.against_baseline} was "
+        f"compared with that of a baseline that predicts {family.baseline}."
+        for family in study.settings.families
+    ]
+    if RATINGS in study.settings.families:
+        sentences.append("Rsquared is the squared correlation of predicted and observed ratings.")
+    if CLASSES in study.settings.families:
+        sentences.append("Precision, recall and F1 are unweighted means over the classes in a test set.")
+    welch = (
+        " (where the respondents differ, in Welch's form, with each variance at least the score's sampling variance)"
+    )
+    unpaired = welch if len(study.samples) > 1 else ""
+    return [
+        *sentences,
+        f"Conclusions rest on the corrected resampled t test of Nadeau and Bengio (2003){unpaired}, two-sided at "
+        f"{ALPHA}, with Holm's (1979) adjustment and Bonferroni intervals within each family of comparisons. ANOVA, "
+        "Kruskal-Wallis and Friedman tests are reported for reference only, since scores from overlapping partitions "
+        "are not independent.",
+    ]
+
+
+def _software(settings: Settings) -> str:
+    names = (*_LIBRARIES, *(("scikit-learn", "imbalanced-learn") if settings.sampling.startswith("smote") else ()))
+    return (
+        f"The analysis used circumflex {circumflex.__version__}, which follows R's caret (Kuhn, 2008), on Python "
+        f"{platform.python_version()} with {joined(f'{name} {version(name)}' for name in names)}. The partitions were "
+        f"drawn with seed {settings.seed}, and the models of partition i with seed {settings.seed} + i."
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

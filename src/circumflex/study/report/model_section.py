@@ -1,0 +1,108 @@
+"""The report's section on one model, and its row in the tables of tests, speed and size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circumflex.common.display import number
+from circumflex.inference.hypothesis.agreement import Agreement, observed_against_predicted
+from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
+from circumflex.plots.tree import tree_plot
+from circumflex.study.data import Sample
+from circumflex.study.models import Entry
+from circumflex.study.report.parts import Block, Listing, Pair, Picture, Section, Table
+from circumflex.study.running.fitting import TIMED_ROWS, Record, warnings_of
+from circumflex.tables.encoded import Outcome
+from circumflex.trees.outline import Branch
+
+_MOST_RULES = 20
+_MOST_ITEMS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class ModelAccount:
+    section: Section
+    agreement: Agreement
+    costs: dict[str, Any]
+
+
+def account_of(entry: Entry, records: Sequence[Record], sample: Sample, name: str, seed: int) -> ModelAccount:
+    """`name` is the model's part of a file name."""
+    observed = sample.outcome(entry.family).take(sample.partitions.held_out(0))
+    predicted = np.array(records[0].predicted)
+    agreement = observed_against_predicted(observed, predicted, seed)
+    blocks: list[Block] = [
+        *(f"Warning: {warning}" for warning in warnings_of(records)),
+        _tuning(records, name),
+        Pair((_importance(records, name), _predictions(observed, predicted, name))),
+        f"{agreement.result.test} test on the first test set: {agreement.finding}",
+        *_itself(records[0], name),
+    ]
+    return ModelAccount(Section(str(entry), blocks), agreement, _costs(records))
+
+
+def _tuning(records: Sequence[Record], name: str) -> Table:
+    table = pd.DataFrame([record.tuning | {_size_unit(records): record.size} for record in records], dtype=object)
+    table.insert(0, "partition", range(1, len(records) + 1))
+    cells = table.map(lambda value: number(value) if isinstance(value, float) else str(value))
+    # Ten partitions read best across the page; many more do not fit.
+    shown = cells.set_index("partition").T.reset_index(names="partition") if len(records) <= 12 else cells
+    return Table(f"{name}-tuning", "The chosen tuning, and the model's size, in each partition", table, shown)
+
+
+def _importance(records: Sequence[Record], name: str) -> Table:
+    """An item that a fit leaves out counts as 0 there."""
+    means = pd.DataFrame([record.importance for record in records]).fillna(0.0).mean()
+    table = means.sort_values(ascending=False, kind="stable").rename_axis("item").reset_index(name="importance")
+    shown = table.assign(importance=table["importance"].map("{:.0f}".format)).head(_MOST_ITEMS)
+    top = f" (the top {len(shown)} of {len(table)})" if len(shown) < len(table) else ""
+    caption = f"Variable importance from 0 to 100, mean over the partitions{top}"
+    return Table(f"{name}-importance", caption, table, shown, bars="importance")
+
+
+def _predictions(observed: Outcome, predicted: np.ndarray, name: str) -> Picture:
+    if not observed.has_classes:
+        caption = "Observed against predicted, on the first test set"
+        return Picture.of(
+            f"{name}-predictions", caption, observed_predicted_plot, observed.values, predicted, observed.name
+        )
+    counts = np.zeros((len(observed.levels),) * 2, dtype=np.int64)
+    np.add.at(counts, (predicted.astype(np.int64), observed.codes), 1)
+    caption = "Confusion matrix, on the first test set"
+    return Picture.of(f"{name}-confusion", caption, confusion_plot, counts, observed.levels)
+
+
+def _itself(record: Record, name: str) -> list[Block]:
+    if record.coefficients is not None:
+        table = pd.DataFrame(record.coefficients)
+        table["note"] = np.where(table["estimate"].isna(), "aliased: constant, or determined by other items", "")
+        return [Table(f"{name}-coefficients", "Coefficients, from the first partition", table)]
+    boosted = " (the first boosting trial)" if record.tuning.get("trials", 1) > 1 else ""
+    if record.rules is not None:
+        *rules, default = record.rules
+        some = f"The first {_MOST_RULES} of {len(rules)} rules" if len(rules) > _MOST_RULES else "Rules"
+        caption = f"{some}, from the first partition{boosted}"
+        return [Listing(name, caption, [*rules[:_MOST_RULES], default], record.text or "")]
+    outline = [Branch(**branch) for branch in record.outline or ()]
+    return [
+        Picture.of(f"{name}-tree", f"The tree, from the first partition{boosted}", tree_plot, outline),
+        Listing(name, "", (), record.text or ""),
+    ]
+
+
+def _size_unit(records: Sequence[Record]) -> str:
+    return " or ".join(sorted({record.size_unit for record in records}))
+
+
+def _costs(records: Sequence[Record]) -> dict[str, Any]:
+    """Medians over the partitions."""
+    return {
+        "size": float(np.median([record.size for record in records])),
+        "unit": _size_unit(records),
+        "predictions_per_second": TIMED_ROWS / np.median([record.prediction_seconds for record in records]),
+        "seconds_to_refit": np.median([record.refit_seconds for record in records]),
+        "seconds_to_tune_and_refit": np.median([record.tuning_seconds for record in records]),
+    }

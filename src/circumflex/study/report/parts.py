@@ -1,0 +1,162 @@
+"""What a report is made of. Each table and figure is shown in the page and also written as a file."""
+
+import base64
+import csv
+import io
+import re
+import unicodedata
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import matplotlib
+import pandas as pd
+from matplotlib.figure import Figure
+
+from circumflex.common.display import formatted
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_FORMULA = re.compile(r"['\s]*[=+\-@＝＋－＠]")
+_NEGATIVE_NUMBER = re.compile(r"-\d*\.?\d+([eE][-+]?\d+)?", re.ASCII)
+_FIGURES = re.compile(r"[\d .,<%+\-e]*|undefined|not paired")
+_MOST_LINES = 300
+_LONGEST_WORD = 24  # a longer one may break anywhere, so that its table fits the page
+_HEADINGS = {"p_holm": "Holm's p", "df_residual": "residual df"}
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    kind: ClassVar[str] = "table"
+    name: str
+    caption: str
+    frame: pd.DataFrame
+    shown: pd.DataFrame | None = None  # for the page, where that differs from the file
+    bars: str | None = None  # a column from 0 to 100, drawn as bars
+    faint_rows: Sequence[int] = ()
+
+    @property
+    def path(self) -> str:
+        return f"tables/{self.name}.csv"
+
+    @property
+    def content(self) -> bytes:
+        return csv_bytes(self.frame)
+
+    @property
+    def columns(self) -> list[dict[str, Any]]:
+        """Each column's heading and cells, as text."""
+        cells = formatted(self.frame if self.shown is None else self.shown)
+        return [
+            {
+                "heading": _HEADINGS.get(str(name), "p" if str(name).startswith("p_") else str(name).replace("_", " ")),
+                "cells": list(column),
+                "style": "bar" if name == self.bars else _style(column),
+            }
+            for name, column in cells.items()
+        ]
+
+
+@dataclass(frozen=True)
+class Picture:
+    kind: ClassVar[str] = "picture"
+    name: str
+    caption: str
+    content: bytes
+
+    @classmethod
+    def of(cls, name: str, caption: str, plot: Callable[..., Figure], *arguments: Any) -> "Picture":
+        svg = io.BytesIO()
+        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "circumflex"}), warnings.catch_warnings():
+            # Text stays text, so the browser supplies the glyphs that matplotlib's font lacks.
+            warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+            plot(*arguments).savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        return cls(name, caption, svg.getvalue())
+
+    @property
+    def path(self) -> str:
+        return f"figures/{self.name}.svg"
+
+    @property
+    def encoded(self) -> str:
+        return base64.b64encode(self.content).decode()
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A model in words: any rules in the page, and its whole text in a file and, folded away, in the page."""
+
+    kind: ClassVar[str] = "listing"
+    name: str
+    caption: str
+    items: Sequence[str]
+    text: str
+
+    @property
+    def path(self) -> str:
+        return f"models/{self.name}.txt"
+
+    @property
+    def opening(self) -> str:
+        lines = self.text.split("\n")
+        rest = [f"… and {len(lines) - _MOST_LINES:,} more lines in {self.path}"] if len(lines) > _MOST_LINES else []
+        return "\n".join(lines[:_MOST_LINES] + rest)
+
+    @property
+    def content(self) -> bytes:
+        return self.text.encode(errors="replace") + b"\n"
+
+
+@dataclass(frozen=True)
+class Pair:
+    """A table and a picture, side by side."""
+
+    kind: ClassVar[str] = "pair"
+    parts: tuple[Table, Picture]
+
+
+@dataclass(frozen=True)
+class Section:
+    kind: ClassVar[str] = "section"
+    title: str
+    parts: Sequence["Block"]
+
+
+Block = str | Table | Picture | Listing | Pair | Section
+
+
+def _style(cells: pd.Series) -> str:
+    if all(_FIGURES.fullmatch(cell.partition("\n")[0]) for cell in cells):
+        return "number"
+    return "long" if any(len(word) > _LONGEST_WORD for cell in cells for word in cell.split()) else "text"
+
+
+def files_of(blocks: Sequence[Block]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for block in blocks:
+        if isinstance(block, Section | Pair):
+            files |= files_of(block.parts)
+        elif not isinstance(block, str):
+            files[block.path] = block.content
+    return files
+
+
+def csv_bytes(frame: pd.DataFrame) -> bytes:
+    """Numbers to the last digit, NA for a gap, and no cell that a spreadsheet would run as a formula."""
+    text = io.StringIO()
+    rows = [frame.columns, *frame.itertuples(index=False)]
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
+    return text.getvalue().encode(errors="replace")
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, str):
+        return "NA" if pd.isna(value) else str(value)
+    text = _CONTROLS.sub(" ", value)
+    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
+
+
+def slug(position: int, name: str) -> str:
+    """A part of a file name. The position keeps apart names that differ only in case or in symbols."""
+    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+    return "-".join([str(position + 1), *re.findall(r"[a-z0-9]+", letters[:40])])

@@ -1,0 +1,1 @@
+"""Runs a study's fits on cores or a cluster, and keeps each as a checkpoint."""

@@ -1,0 +1,196 @@
+"""One model on one partition: the unit of work that is handed to a worker and kept as a checkpoint."""
+
+import hashlib
+import json
+import time
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import circumflex
+from circumflex.common.arrays import Floats, Ints
+from circumflex.common.errors import InputError, SetupError
+from circumflex.diagnostics.importance import var_imp
+from circumflex.metrics.classes import mean_class_scores
+from circumflex.metrics.scoring import counts_of, default_scores
+from circumflex.study.data import Sample
+from circumflex.study.models import CLASSES, METHODS, Entry, Family
+from circumflex.study.spec import Settings
+from circumflex.tables.encoded import Outcome
+from circumflex.training.control import TrainControl
+from circumflex.training.fit import Fit
+from circumflex.training.train import train
+
+TIMED_ROWS = 1_000
+
+
+@dataclass(frozen=True)
+class Record:
+    """What the study keeps of a fit, as plain JSON values. The fields are the checkpoint format."""
+
+    scores: dict[str, float]
+    tuning: dict[str, Any]
+    importance: dict[str, float]
+    size: int
+    size_unit: str
+    warnings: list[str]
+    tuning_seconds: float
+    refit_seconds: float
+    prediction_seconds: float  # for TIMED_ROWS rows
+    # Only the first partition has the rest.
+    predicted: list[float] | None = None  # ratings, or positions among the sample's classes
+    text: str | None = None
+    coefficients: dict[str, list[Any]] | None = None
+    outline: list[dict[str, Any]] | None = None
+    rules: list[str] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """All that decides one fit and its scores."""
+
+    entry: Entry
+    partition: int  # from 1, as in scores.csv
+    answers: pd.DataFrame
+    outcome: Outcome
+    groups: Ints | None
+    training: Ints
+    held_out: Ints
+    settings: Settings
+    version: str
+
+    @classmethod
+    def of(cls, entry: Entry, partition: int, sample: Sample, answers: pd.DataFrame, settings: Settings) -> "Task":
+        rows = sample.partitions.training(partition - 1), sample.partitions.held_out(partition - 1)
+        outcome = sample.outcome(entry.family)
+        return cls(entry, partition, answers, outcome, sample.groups, *rows, settings, circumflex.__version__)
+
+    @property
+    def sampling(self) -> str:
+        return self.settings.sampling if self.entry.family is CLASSES else "none"
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of the inputs and the software, so that stale work is never found."""
+        settings = self.settings
+        described = [
+            [self.version, _source_digest(), _library_versions(), self.entry, self.partition, self.sampling],
+            [settings.seed, settings.folds, settings.repeats],
+            [list(self.answers.columns), self.outcome.name, self.outcome.levels],
+        ]
+        digest = hashlib.sha256(json.dumps(described).encode())
+        for array in (self.answers.to_numpy(), self.outcome.values, self.training, self.groups):
+            digest.update(hashlib.sha256(b"" if array is None else array.tobytes()).digest())
+        return digest.hexdigest()[:32]
+
+    def run(self) -> Record:
+        if self.version != circumflex.__version__:
+            raise SetupError("A worker has another version of circumflex. Install the same one on every machine.")
+        fit, warned = self.fit()
+        test = self.answers.iloc[self.held_out]
+        predicted = self._as_numbers(fit.predict(test))
+        size = fit.final_model.size()
+        assert size is not None
+        record = Record(
+            scores=scores_of(self.outcome.take(self.held_out), predicted),
+            tuning=fit.best_tune,
+            importance=var_imp(fit)["Overall"].to_dict(),
+            size=int(size.amount),
+            size_unit=size.unit,
+            warnings=warned,
+            tuning_seconds=fit.times["everything"],
+            refit_seconds=fit.times["final"],
+            prediction_seconds=_prediction_seconds(fit, test),
+        )
+        return replace(record, predicted=predicted.tolist(), **_description(fit)) if self.partition == 1 else record
+
+    def fit(self) -> tuple[Fit, list[str]]:
+        """The fit with its warnings. They are told once in the end, and not by every partition."""
+        with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+            fit = self._trained()
+        return fit, [str(warning.message).replace("; see fit.failures", "") for warning in caught or ()]
+
+    def _trained(self) -> Fit:
+        y = self.outcome.take(self.training).to_series()
+        if self.outcome.has_classes:  # whole respondents can take a class out of the training rows
+            y = y.cat.remove_unused_categories()
+        settings = self.settings
+        imputes = self.entry.model == "lm" and self.answers.isna().any(axis=None)
+        try:
+            return train(
+                self.answers.iloc[self.training].reset_index(drop=True),
+                y,
+                METHODS[self.entry.model],
+                tr_control=TrainControl("repeatedcv", settings.folds, settings.repeats, sampling=self.sampling),
+                pre_process=["medianImpute"] if imputes else None,
+                groups=None if self.groups is None else self.groups[self.training],
+                n_jobs=1,
+                seed=settings.seed + self.partition,
+            )
+        except InputError as error:
+            raise InputError(f"{self.entry}, partition {self.partition}: {error}") from None
+
+    def _as_numbers(self, predicted: pd.Series) -> Floats:
+        if self.outcome.has_classes:
+            return predicted.cat.set_categories(list(self.outcome.levels)).cat.codes.to_numpy(float)
+        return predicted.to_numpy(float)
+
+
+def warnings_of(records: Iterable[Record]) -> list[str]:
+    return list(dict.fromkeys(warning for record in records for warning in record.warnings))
+
+
+def scores_of(observed: Outcome, predicted: Floats) -> dict[str, float]:
+    scores = default_scores(observed, predicted)
+    return scores | mean_class_scores(counts_of(observed, predicted)) if observed.has_classes else scores
+
+
+def baseline_scores(sample: Sample, family: Family) -> list[dict[str, float]]:
+    """On each partition, the scores of the training mean, or of the commonest class (the lowest, in a tie)."""
+    outcome, scores = sample.outcome(family), []
+    for partition in range(len(sample.partitions)):
+        known = outcome.take(sample.partitions.training(partition))
+        test = outcome.take(sample.partitions.held_out(partition))
+        guess = np.bincount(known.codes).argmax() if outcome.has_classes else known.values.mean()
+        scores.append(scores_of(test, np.full(len(test), float(guess))))
+    return scores
+
+
+@cache
+def _source_digest() -> str:
+    """Two installs from a repository can differ under one version number."""
+    digest = hashlib.sha256()
+    for source in sorted(Path(circumflex.__file__).parent.rglob("*.py"), key=Path.as_posix):
+        digest.update(source.read_bytes().replace(b"\r\n", b"\n"))
+    return digest.hexdigest()
+
+
+@cache
+def _library_versions() -> list[str]:
+    return [version(name) for name in ("numpy", "numba", "pandas", "scikit-learn", "imbalanced-learn", "statsmodels")]
+
+
+def _prediction_seconds(fit: Fit, test: pd.DataFrame) -> float:
+    batch = test.iloc[np.arange(TIMED_ROWS) % len(test)]
+    started = time.perf_counter()
+    fit.predict(batch)
+    return time.perf_counter() - started
+
+
+def _description(fit: Fit) -> dict[str, Any]:
+    model: Any = fit.final_model
+    if fit.method == "lm":
+        parts = {"coefficients": model.coefficient_table().reset_index(names="term").to_dict("list")}
+    elif fit.best_tune.get("model") == "rules":
+        parts = {"rules": model.rule_sentences()}
+    else:
+        parts = {"outline": [vars(branch) for branch in model.outline()]}
+    trials = range(1, model.trials) if fit.method == "C5.0" else ()
+    return {"text": "\n\n".join([str(model), *(model.text(trial) for trial in trials)]), **parts}

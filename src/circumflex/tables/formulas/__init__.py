@@ -1,0 +1,1 @@
+"""R's model formulas, and the design matrices that they stand for."""

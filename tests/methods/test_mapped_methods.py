@@ -1,0 +1,338 @@
+"""rf, gbm, treebag, svmLinear, svmRadial, glmnet and nb. R's answers come from r_answers/mapped_methods.R."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.datasets import load_iris
+
+import circumflex as cx
+from circumflex.methods.base.registry import make_method
+from examples import CV, NO_RESAMPLING, assert_same_numbers, mixed_table
+from places import SHARED
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+QUICK = {
+    "rf": {"ntree": 15, "tune_grid": {"mtry": 2}},
+    "gbm": {"tune_grid": {"n.trees": 20, "interaction.depth": 2, "shrinkage": 0.3, "n.minobsinnode": 3}},
+    "treebag": {"nbagg": 9},
+    "svmLinear": {},
+    "svmRadial": {"tune_grid": {"sigma": 0.2, "C": 2}},
+    "glmnet": {"tune_grid": {"alpha": 0.5, "lambda": 0.01}},
+    "nb": {"tune_grid": {"fL": 1, "usekernel": False, "adjust": 1}},
+}
+REGRESSORS = [method for method in QUICK if method != "nb"]
+TREES = ["rf", "gbm", "treebag"]
+FOR_WORDS = ["svmLinear", "nb", "glmnet"]
+PREDICTORS = ["x", "z", "g", "t"]
+PUBMED = SHARED / "text/pubmed_causal.csv"
+
+X = pd.DataFrame(load_iris().data, columns=["sepal", "sepal width", "petal", "petal width"])
+SPECIES = pd.Series(load_iris().target_names[load_iris().target])
+OTHERS, SEPAL = X.iloc[:, 1:], X["sepal"]
+
+
+def quick(x, y, method, control=NO_RESAMPLING, **settings):
+    return cx.train(x, y, method, tr_control=control, **{"seed": 1} | QUICK[method] | settings)
+
+
+def pitfall():
+    a, b = np.array([1, 2, 3, 4, 6, 7, 8, 9]) / 1000, np.array([1, 4, 2, 3, 2, 3, 1, 4]) * 10000
+    return pd.DataFrame({"a": a, "b": b}), list("nnnnpppp")
+
+
+def sentences(n=150):
+    random = np.random.default_rng(0)
+    labels = np.resize(["cause", "link", "none"], n)
+    filler = [" ".join(random.choice([f"word{i}" for i in range(40)], 5)) for _ in labels]
+    return pd.DataFrame({"text": [f"{words} {label}s" for words, label in zip(filler, labels, strict=True)]}), labels
+
+
+@pytest.mark.parametrize("method", QUICK)
+def test_classes_are_learned_repeatably_on_any_number_of_workers(method):
+    control = cx.TrainControl("cv", 3, class_probs=True, summary_function=cx.multi_class_summary)
+    fit = quick(X, SPECIES, method, control)
+    assert fit.results["Accuracy"][0] > 0.9 and fit.results["AUC"][0] > 0.96
+    assert_same_numbers(fit, quick(X, SPECIES, method, control, n_jobs=2))
+    assert (fit.predict_proba(X).idxmax(axis=1) == fit.predict(X)).all()
+    assert "not R's" in str(fit)
+
+
+@pytest.mark.parametrize("method", REGRESSORS)
+def test_numbers_are_learned(method):
+    table = mixed_table(150)
+    assert quick(table[PREDICTORS], table["score"], method, CV).results["Rsquared"][0] > 0.6
+
+
+@pytest.mark.parametrize(("method", "target"), [(m, "kind") for m in QUICK] + [(m, "score") for m in REGRESSORS])
+def test_a_fit_survives_saving_and_pickling(method, target, tmp_path):
+    table = mixed_table()
+    fit = quick(table[PREDICTORS], table[target], method)
+    fit.save(tmp_path / "fit")
+    for copy in (cx.load(tmp_path / "fit"), pickle.loads(pickle.dumps(fit))):
+        assert copy.predict(table).equals(fit.predict(table))
+        assert target == "score" or copy.predict_proba(table).equals(fit.predict_proba(table))
+        assert cx.var_imp(copy).equals(cx.var_imp(fit)) and str(copy.final_model) == str(fit.final_model)
+
+
+@pytest.mark.parametrize("method", QUICK)
+def test_probabilities_cover_a_class_that_the_training_rows_lack(method):
+    control = cx.TrainControl(index=[np.arange(50, 150, 2)], class_probs=True, save_predictions=True)
+    predictions = quick(X, SPECIES, method, control).pred
+    assert (predictions["setosa"] == 0).all()
+    assert np.allclose(predictions["versicolor"] + predictions["virginica"], 1)
+    assert (predictions["pred"] == predictions["obs"])[predictions["obs"] != "setosa"].mean() > 0.8
+
+
+@pytest.mark.parametrize("method", [method for method in QUICK if method != "treebag"])
+def test_a_resample_of_one_class_fails_alone(method):
+    with pytest.warns(UserWarning, match="1 of 2 fits failed.*only the class 'setosa'"):
+        quick(X, SPECIES, method, cx.TrainControl(index=[np.arange(50), np.arange(0, 150, 2)]))
+
+
+@pytest.mark.parametrize("method", QUICK)
+def test_units_offsets_and_a_constant_column_do_no_harm(method):
+    awkward = (X * [1e-12, 1e9, 1e-12, 1] + [0, 0, 0, 1e9]).assign(constant=0.1)
+    assert quick(awkward, SPECIES, method, CV).results["Accuracy"][0] > 0.9
+
+
+@pytest.mark.parametrize("method", TREES)
+def test_trees_take_gaps_and_group_levels(method):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"g": random.choice(list("abcdefgh"), 200), "noise": random.normal(size=200)})
+    y = np.where(table["g"].isin(list("aceg")), "odd", "even")
+    fit = quick(table.mask(random.random((200, 2)) < 0.05), y, method)
+    assert (fit.predict(table.assign(noise=np.nan)) == y).all()
+    assert list(cx.var_imp(fit).index) == ["g", "noise"]
+
+
+@pytest.mark.parametrize(
+    ("method", "default", "random"),
+    [
+        ("rf", [[2], [4]], [[1], [4]]),
+        (
+            "gbm",
+            [[50, 1, 0.1, 10], [50, 2, 0.1, 10], [100, 1, 0.1, 10], [100, 2, 0.1, 10]],
+            [[1328, 7, 0.1218074767, 15], [1861, 1, 0.5391354213, 18]],
+        ),
+        ("svmLinear", [[1]], [[0.4940160938], [1.4967761696]]),
+        (
+            "svmRadial",
+            [[0.6091140357, 0.25], [0.6091140357, 0.5]],
+            [[0.4545963546, 0.1376485418], [5.9378774461, 2.3387122712]],
+        ),
+        (
+            "glmnet",
+            [[0.1, 0.040381430543], [1, 0.040381430543], [0.1, 0.001874339971], [1, 0.001874339971]],
+            [[0.2655086631, 0.1704113962], [0.3721238996, 3.4984145892]],
+        ),
+    ],
+)
+def test_grids_are_carets(method, default, random):
+    learner, data = make_method(method, {}), quick(X, SPECIES, "nb").data
+    for make, expected in ((learner.default_grid, default), (learner.random_grid, random)):
+        np.testing.assert_allclose(pd.DataFrame(make(data, 2, cx.Stream(1))), expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize(("columns", "length", "mtry"), [(600, 4, [2, 13, 89, 600]), (1, 3, [1]), (10, 1, [3])])
+def test_mtry_grid(columns, length, mtry):
+    x = np.random.default_rng(0).normal(size=(12, columns))
+    fit = cx.train(x, list("ab") * 6, "rf", ntree=1, tune_length=length, tr_control=CV, seed=1)
+    assert fit.results["mtry"].tolist() == mtry
+
+
+@pytest.mark.parametrize(
+    ("method", "parameter", "values"), [("gbm", "n.trees", [5, 20]), ("glmnet", "lambda", [0.01, 1])]
+)
+def test_a_sub_model_scores_as_its_own_fit_would(method, parameter, values):
+    control = cx.TrainControl("cv", 3, class_probs=True, summary_function=cx.multi_class_summary)
+
+    def losses(values):
+        grid = QUICK[method]["tune_grid"] | {parameter: values}
+        return quick(X, SPECIES, method, control, tune_grid=grid).results["logLoss"].tolist()
+
+    assert losses(values) == pytest.approx([losses([value])[0] for value in values], abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("method", "grid", "simplest"),
+    [
+        ("rf", {"mtry": [2, 1]}, {"mtry": 1}),
+        ("svmRadial", {"sigma": [0.1, 0.2], "C": [2, 1]}, {"sigma": 0.2, "C": 1}),
+        ("glmnet", {"alpha": [1, 0.5], "lambda": [0.01, 0.1]}, {"alpha": 0.5, "lambda": 0.1}),
+        ("nb", None, {"usekernel": False}),
+        (
+            "gbm",
+            {"n_trees": [20, 10], "interaction_depth": [2, 1], "shrinkage": 0.1, "n_minobsinnode": 5},
+            {"n.trees": 10, "interaction.depth": 1},
+        ),
+    ],
+)
+def test_a_tie_goes_to_the_simplest(method, grid, simplest):
+    control = cx.TrainControl("cv", 2, summary_function=lambda frame: {"tied": 1})
+    assert quick(X, SPECIES, method, control, tune_grid=grid).best_tune.items() >= simplest.items()
+
+
+@pytest.mark.parametrize(
+    ("method", "x", "y", "settings", "expected", "tolerance"),
+    [
+        # Other random trees than R's: from seed to seed these move by a few units.
+        ("rf", X, SPECIES, {"ntree": 500}, [8.99, 2.11, 43.03, 45.15], 5),
+        ("rf", OTHERS, SEPAL, {"ntree": 300}, [7.84, 66.52, 25.21], 5),
+        ("rf", OTHERS, SEPAL, {"ntree": 500, "importance": True}, [26.07, 47.63, 17.55], 5),
+        ("gbm", OTHERS, SEPAL, {"tune_grid": None}, [9.29, 237.78, 9.92], 10),
+        ("treebag", X, SPECIES, {"nbagg": 25}, [53.588880, 32.349065, 93.724144, 93.024789], 1e-5),
+    ],
+)
+def test_importance_is_on_rs_scale(method, x, y, settings, expected, tolerance):
+    importance = cx.var_imp(quick(x, y, method, **settings), scale=False)["Overall"]
+    assert importance[x.columns].tolist() == pytest.approx(expected, abs=tolerance)
+
+
+def test_permutation_importance_changes_no_tree():
+    fit = quick(X, SPECIES, "rf", importance=True)
+    assert fit.predict_proba(X).equals(quick(X, SPECIES, "rf").predict_proba(X))
+    assert list(cx.var_imp(fit).columns) == list(fit.levels)
+
+
+def test_a_forest_leaves_nodes_of_nodesize_rows_whole():
+    assert quick(OTHERS, SEPAL, "rf", nodesize=150).predict(X).nunique() == 1
+    assert quick(OTHERS, SEPAL, "rf", nodesize=149, ntree=1).predict(X).nunique() == 2
+
+
+def test_gbm_draws_rs_rows_and_takes_rs_first_steps():
+    grid = {"n.trees": 3, "interaction.depth": 2, "shrinkage": 0.1, "n.minobsinnode": 10}
+    fit = quick(OTHERS, SEPAL, "gbm", cx.TrainControl(number=1, seeds=[[1], [1]]), tune_grid=grid)
+    assert fit.predict(X.iloc[[0, 139]]).tolist() == pytest.approx([5.6563568, 5.9850335], abs=1e-7)
+
+
+def test_gbms_depth_counts_splits():
+    grid = {"n.trees": 1, "interaction.depth": 3, "shrinkage": 1, "n.minobsinnode": 5}
+    predicted = quick(OTHERS, SEPAL, "gbm", tune_grid=grid, bag_fraction=1, verbose=False).predict(X)
+    assert predicted.nunique() == 4
+    assert np.allclose(SEPAL.groupby(predicted).transform("mean"), predicted)
+
+
+@pytest.mark.parametrize(("field", "value"), [("children", 0), ("children", 10**6), ("column", 4), ("value", 3)])
+def test_a_damaged_forest_is_refused_before_a_kernel_reads_it(field, value):
+    model = quick(X, SPECIES, "rf").final_model
+    array = getattr(model.trees, field).copy()
+    array[0] = value
+    with pytest.raises(cx.InputError, match="damaged"):
+        replace(model, trees=replace(model.trees, **{field: array})).check()
+
+
+def test_svm_scales_and_decides_as_kernlab():
+    fit = quick(*pitfall(), "svmRadial", tune_grid={"sigma": 0.5, "C": 1}, tol=1e-6)
+    row = fit.problem.schema.encode(pd.DataFrame({"a": [0.003], "b": [25000]}))
+    assert fit.final_model.decisions(row)[0, 0] == pytest.approx(1.107795, abs=1e-5)  # kernlab's sign is the other
+    fit = quick(OTHERS, SEPAL, "svmRadial", tune_grid={"sigma": 0.5, "C": 1}, tol=1e-6)
+    assert fit.predict(X.iloc[[0, 59, 139]]).tolist() == pytest.approx([5.0545383, 5.5762695, 6.5920952], abs=1e-5)
+
+
+def test_svm_probabilities_do_not_flatter_a_machine_that_learned_by_heart():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(200, 5)), random.choice(["a", "b"], 200)
+    fit = quick(x, y, "svmRadial", tune_grid={"sigma": 1, "C": 100})
+    assert (fit.predict(x) == y).all()
+    assert np.abs(fit.predict_proba(random.normal(size=(200, 5)))["a"] - 0.5).mean() < 0.1
+
+
+def test_nb_densities_are_rs():
+    x, y = pitfall()
+    assert quick(x, y, "nb").predict_proba(x)["n"][3] == pytest.approx(0.952574, abs=1e-6)
+    fit = quick(X, SPECIES, "nb", tune_grid={"fL": 0, "usekernel": True, "adjust": 1})
+    versicolor = fit.predict_proba(X.iloc[[50, 70, 83, 106, 133]])["versicolor"].tolist()
+    # klaR reads its density at the nearest of 512 points, where we interpolate.
+    assert versicolor == pytest.approx([0.87526851, 0.18909041, 0.48725345, 0.95399274, 0.54617218], abs=0.005)
+
+
+@pytest.mark.parametrize(("laplace", "expected"), [(0, 1 / (1 + 0.001)), (1, 0.75)])
+def test_nb_counts_levels(laplace, expected):
+    x = pd.DataFrame({"g": list("uuvv")})
+    fit = quick(x, list("aabb"), "nb", tune_grid={"fL": laplace, "usekernel": False, "adjust": 1})
+    assert fit.predict_proba(x)["a"][0] == pytest.approx(expected)
+
+
+def test_nb_gives_a_far_row_to_the_nearer_class():
+    x = pd.DataFrame({"x": [0, 1, 2, 30, 31, 32]})
+    assert quick(x, list("aaabbb"), "nb").predict(pd.DataFrame({"x": [-20, 50, 500]})).tolist() == list("abb")
+
+
+def test_glmnet_coefficients_are_rs():
+    def coefficients(x, y, penalty):
+        return quick(x, y, "glmnet", tune_grid={"alpha": 0.5, "lambda": penalty}).final_model.coefficients
+
+    multinomial = [
+        [3.918272, -0.715119, 2.141344, -0.832404, -1.642081],
+        [2.966708, 0, 0, 0, -0.058176],
+        [-6.884979, 0.018973, -0.027776, 0.963508, 3.016579],
+    ]
+    solver = {"atol": 2e-4}
+    np.testing.assert_allclose(coefficients(OTHERS, SEPAL, 0.05), [2.852527, 0.450480, 0.429361, 0], **solver)
+    np.testing.assert_allclose(
+        coefficients(X[50:], SPECIES[50:], 0.02), [-15.381443, 0, -1.300262, 2.192921, 5.056002], **solver
+    )
+    np.testing.assert_allclose(coefficients(X, SPECIES, 0.02).T, multinomial, **solver)
+
+
+@given(st.integers(0, 999), st.integers(1, 30), st.floats(0, 1), st.floats(1e-4, 1))
+def test_glmnet_meets_the_conditions_for_a_minimum(seed, columns, alpha, penalty):
+    random = np.random.default_rng(seed)
+    x, y = random.normal(size=(18, columns)) + random.normal(size=(18, 1)), np.resize(list("abc"), 18)
+    fit = quick(x, y, "glmnet", tune_grid={"alpha": alpha, "lambda": penalty}, standardize=False)
+    slopes = fit.final_model.coefficients.to_numpy()[1:]
+    pull = x.T @ (pd.get_dummies(y).to_numpy() - fit.predict_proba(x).to_numpy()) / 18 - penalty * (1 - alpha) * slopes
+    assert (np.abs(pull) <= penalty * alpha + 1e-4).all()
+    assert np.allclose(pull[slopes != 0], penalty * alpha * np.sign(slopes[slopes != 0]), atol=1e-4)
+
+
+@pytest.mark.parametrize("method", FOR_WORDS)
+def test_words_are_learned(method, tmp_path):
+    x, y = sentences()
+    fit = cx.train(x, y, method, pre_process=["tfidf"], tr_control=CV, tune_length=2, seed=1)
+    assert fit.resample["Accuracy"].mean() > 0.85
+    assert method != "nb" or fit.best_tune == {"fL": 1}
+    fit.save(tmp_path / "fit")
+    shares = cx.load(tmp_path / "fit").predict_proba(pd.DataFrame({"text": ["it links", None]}))
+    assert shares.iloc[0].idxmax() == "link" and shares.iloc[1].isna().all()
+
+
+@pytest.mark.parametrize("method", ["svmLinear", "glmnet"])
+def test_words_predict_numbers(method):
+    x, y = sentences()
+    assert quick(x, 100.0 + (y == "cause"), method, CV, pre_process=["tfidf"]).results["RMSE"][0] < 0.3
+
+
+@pytest.mark.skipif(not PUBMED.exists(), reason="needs the PubMed sentences")
+@pytest.mark.parametrize(("method", "accuracy"), [("svmLinear", 0.74), ("nb", 0.62)])
+def test_real_sentences(method, accuracy):
+    table, control = pd.read_csv(PUBMED), cx.TrainControl("cv", 5)
+    fit = cx.train(
+        table[["sentence"]], table["label"].astype(str), method, pre_process="tfidf", tr_control=control, seed=1
+    )
+    assert fit.results["Accuracy"][0] > accuracy
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "method", "settings", "message"),
+    [
+        (X, SPECIES, "glmnet", {"family": "binomial"}, "calls for 'multinomial'"),
+        (OTHERS, SEPAL, "gbm", {"distribution": "bernoulli"}, "make it a category"),
+        (X[::15], SPECIES[::15], "gbm", {}, "Lower n.minobsinnode"),
+        (X, SPECIES, "rf", {"ntree": 0}, "ntree=0"),
+        (X, SPECIES, "glmnet", {"tune_grid": None, "tune_length": 10_000}, "100,000,000 candidates"),
+        (X.assign(flag=SPECIES.eq("setosa") * 1), SPECIES, "nb", {}, "'flag' is constant within a class"),
+        (X, np.arange(150).astype(str).astype(object) + "a", "svmLinear", {}, "at most 100 classes"),
+        (sentences()[0].assign(age=-1), sentences()[1], "nb", {"pre_process": "tfidf", "tune_grid": None}, "'age'"),
+        (*sentences(), "nb", {"pre_process": "tfidf"}, "takes the columns 'fL'"),
+    ],
+)
+def test_bad_input_is_named(x, y, method, settings, message):
+    with pytest.raises(cx.InputError, match=message):
+        quick(x, y, method, **settings)

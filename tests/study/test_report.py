@@ -1,0 +1,149 @@
+"""report.html and the files beside it, from one study with hostile names, gaps and two sets of people."""
+
+import csv
+import re
+import shutil
+from itertools import combinations
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import circumflex as cx
+from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
+from circumflex.plots.tree import tree_plot
+from circumflex.study.report.parts import csv_bytes
+from study_cases import files_in, small_study
+
+SCRIPT, FORMULA, MATHS = "<script>alert(1)</script>", "=1+1", "$_{x$"
+ITEMS = {"mental": "@SUM(A1)", "effort": MATHS, "temporal": '"><img src=x>', "mwl": "-rating 負荷"}
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    ratings = cx.workload.simulate(120, respondents=30).astype({"effort": float, "mwl": float})
+    ratings.loc[:4, "effort"], ratings.loc[10:11, "mwl"] = np.nan, np.nan
+    others = cx.workload.simulate(60, seed=1, respondents=20).rename(columns=ITEMS)
+    instruments = {SCRIPT: list(ITEMS.values())[:3], "=1+1/../x": {"data": others, "items": ["verbal", MATHS]}}
+    classes = {"breaks": [0, 7, 12, 20, 30], "labels": [FORMULA, "+<b>", MATHS, "none"]}
+    study = small_study(ratings.rename(columns=ITEMS), ITEMS["mwl"], instruments, classes=classes, group="respondent")
+    folder = tmp_path_factory.mktemp("report")
+    study.run(folder, jobs=1)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def page(out):
+    return (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_report_has_every_part_with_the_verdicts_first(page):
+    chapters = ["Verdicts", "The data", "Scores", "Tests", "The models", "Speed and size", "Methods"]
+    assert re.findall("<h2>(.*)</h2>", page) == chapters
+    for words in [
+        "Rows left out because they have no rating: 2 of 120",
+        "No rating falls into none",
+        "The rows come from 30 respondents",
+        "Missing answers (5) were imputed",
+        "drawn with seed 7",
+        f"circumflex {cx.__version__}",
+        "Skill is judged against the baseline",
+        "not paired",
+    ]:
+        assert words in page
+    assert page.count("The chosen tuning") == page.count("Variable importance") == 8
+    assert page.count('alt="Confusion matrix') == page.count('alt="Observed against predicted') == 4
+    assert page.count('alt="The tree') + page.count('class="rules"') == 6
+    assert page.count("Coefficients, from") == 2
+
+
+def test_every_table_and_figure_is_also_a_file_with_a_plain_name(out, page):
+    named = re.findall('<span class="file">(.*?)</span>', page)
+    written = [name for name in files_in(out) if name.startswith(("tables", "figures", "models"))]
+    assert sorted(named) == sorted(written)
+    assert all(re.fullmatch(r"[a-z]+/[a-z0-9-]+\.[a-z]+", name) for name in written)
+    assert page.count("<table>") == len(list(out.glob("tables/*.csv")))
+    assert page.count("<img ") == len(list(out.glob("figures/*.svg")))
+
+
+def test_the_tables_agree_with_the_scores(out):
+    scores = pd.read_csv(out / "scores.csv").query("metric == 'Kappa'").groupby(["instrument", "model"])["value"]
+    ranking = pd.read_csv(out / "tables" / "classes-ranking.csv").set_index(["instrument", "model"])
+    assert ranking["Kappa"].to_dict() == pytest.approx(scores.mean().to_dict())
+    assert pd.read_csv(out / "tables" / "speed-and-size.csv").select_dtypes("number").gt(0).all(axis=None)
+
+
+def test_no_cell_of_any_csv_is_a_formula(out):
+    lines = [path.read_text(encoding="utf-8").splitlines() for path in out.rglob("*.csv")]
+    cells = {cell for file in lines for row in csv.reader(file) for cell in row}
+    assert {"'=1+1/../x", "'=1+1", "'@SUM(A1)", "'+<b>", SCRIPT, MATHS} <= cells
+    risky = [cell for cell in cells if cell.lstrip().startswith(("=", "+", "-", "@"))]
+    assert risky
+    assert all(float(cell) < 0 for cell in risky)
+
+
+def test_ordinary_names_and_negative_numbers_are_written_unchanged():
+    names = ["NASA-TLX", "-3.5", "a, b", " =A1", "\t-A1", "'=A1", "x\r=A1"]
+    written = csv_bytes(pd.DataFrame({"=name": names, "value": [-0.1, np.nan, 1e-300, 0, 0, 0, 0]})).decode()
+    assert written.split("\n")[:4] == ["'=name,value", "NASA-TLX,-0.1", "-3.5,NA", '"a, b",1e-300']
+    assert written.split("\n")[4:] == ["' =A1,0.0", "' -A1,0.0", "''=A1,0.0", "x =A1,0.0", ""]
+
+
+def test_names_stay_text_in_the_figures(out):
+    def texts(name):
+        return "".join(ElementTree.parse(out / "figures" / name).getroot().itertext())
+
+    assert {MATHS, FORMULA, "+<b>"} <= set(texts("2-1-1-x-c50-confusion.svg").split())
+    assert SCRIPT in texts("ratings-box.svg")
+    assert "負荷" in texts("2-1-1-x-lm-predictions.svg")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
+def test_chromium_opens_the_report_without_errors_or_requests(out, tmp_path):
+    sync_api = pytest.importorskip("playwright.sync_api")
+    alone = tmp_path / "report.html"
+    shutil.copy(out / "report.html", alone)
+    problems, requests = [], []
+    with sync_api.sync_playwright() as playwright:
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        for event in ("console", "pageerror", "dialog"):
+            tab.on(event, lambda problem: problems.append(problem))
+        tab.on("request", lambda request: requests.append(request.url))
+        tab.goto(alone.as_uri())
+        assert SCRIPT in tab.inner_text("#chapter-1")
+        assert tab.locator("script, b").count() == 0
+        assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+        tab.emulate_media(media="print")
+        tab.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 688
+    assert problems == []
+    assert [url for url in requests if not url.startswith("data:")] == [alone.as_uri()]
+
+
+def label_boxes(figure):
+    figure.canvas.draw()
+    return [text.get_window_extent() for text in figure.axes[0].texts]
+
+
+def test_a_large_tree_with_long_names_is_drawn_without_overlap():
+    ratings = cx.workload.simulate(400)
+    x = ratings[["mental", "effort", "skill"]].add_prefix("HOW MUCH WORK WAS IT, ALL THINGS CONSIDERED: ")
+    control = cx.TrainControl(method="none")
+    model = cx.train(x, ratings["mwl"], "rpart", tr_control=control, tune_grid={"cp": [0.0]}).final_model
+    figure = tree_plot(model.outline())
+    boxes, texts = label_boxes(figure), [text.get_text() for text in figure.axes[0].texts]
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+    assert all(figure.bbox.contains(*box.min) and figure.bbox.contains(*box.max) for box in boxes)
+    assert all(re.search(r"(<|>=)\s\d", text) for text in texts[1:])
+    hidden = [int(count) for text in texts for count in re.findall(r"(\d+) leaves below", text)]
+    assert hidden
+    assert sum(hidden) + sum("→" in text for text in texts) == model.size().amount
+
+
+def test_predictions_are_in_rows_and_on_the_vertical_axis():
+    axes = confusion_plot(np.array([[1, 7], [0, 2]]), ["a", "b"]).axes[0]
+    assert {text.get_text(): text.get_position() for text in axes.texts}["7"] == (1, 0)
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Observed", "Predicted")
+    axes = observed_predicted_plot(np.array([1.0, 2]), np.array([5.0, 5]), "mwl").axes[0]
+    assert axes.lines[-1].get_xydata().tolist() == [[1, 5], [2, 5]]

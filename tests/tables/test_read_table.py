@@ -1,0 +1,430 @@
+"""Files as people save them give the clean table, or an error that names the place."""
+
+import bz2
+import csv
+import datetime
+import gzip
+import re
+import struct
+import zipfile
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyreadstat
+import pytest
+import rdata
+from hypothesis import given
+from hypothesis import strategies as st
+
+import circumflex as cx
+from circumflex.tables.readers.columns import match_column, numeric_column
+from places import R_ANSWERS, SHARED
+
+FROM_R = R_ANSWERS / "files"
+CLEAN = pd.DataFrame(
+    {
+        "aid": ["None", "null", "N/A", "Müller; très élevé, “so”", np.nan],
+        "mental demand": [12, 3, 20, 7, 1],
+        "time": [1.5, np.nan, 0.1 + 0.2, -1234.125, 1e-7],
+    }
+)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("files")
+
+
+@pytest.fixture(scope="module")
+def read(folder):
+    def read(content, name="data.csv", **options):
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return cx.read_table(folder / name, **options)
+
+    return read
+
+
+def assert_same(table, expected):
+    pd.testing.assert_frame_equal(table, expected, check_exact=True)
+
+
+def text(table, **options):
+    return table.to_csv(**{"index": False, "lineterminator": "\n"} | options)
+
+
+def german(table):
+    return text(table, sep=";", decimal=",")
+
+
+def padded(table, space):
+    rows = csv.reader(text(table).splitlines(keepends=True))
+    quoted = (['"' + cell.replace('"', '""') + '"' for cell in row] for row in rows)
+    return "".join(",".join(space + cell + space for cell in row) + "\n" for row in quoted)
+
+
+def blank_row(table, sep=","):
+    return sep * (table.shape[1] - 1) + "\n"
+
+
+TEXT_FORMS = {
+    "clean": text,
+    "semicolons": german,
+    "semicolons with points": lambda table: text(table, sep=";"),
+    "tabs": lambda table: text(table, sep="\t"),
+    "tabs with decimal commas": lambda table: text(table, sep="\t", decimal=","),
+    "quoted decimal commas": lambda table: text(table, decimal=","),
+    "all quoted": lambda table: text(table, quoting=csv.QUOTE_ALL),
+    "NA": lambda table: text(table, na_rep="NA"),
+    "byte-order mark": lambda table: text(table).encode("utf-8-sig"),
+    "UTF-16": lambda table: text(table, sep="\t", lineterminator="\r\n").encode("utf-16"),
+    "UTF-16 without a mark": lambda table: text(table).encode("utf-16-le"),
+    "UTF-16, big-endian": lambda table: text(table).encode("utf-16-be"),
+    "CR": lambda table: text(table, lineterminator="\r"),
+    "CR CR LF": lambda table: text(table, lineterminator="\r\r\n"),
+    "title": lambda table: "Workload study\n" + text(table),
+    "titles and a blank": lambda table: "Workload study\nSpring 2019\n\n" + german(table),
+    "padded title": lambda table: "Workload study" + blank_row(table, ";") + blank_row(table, ";") + german(table),
+    "title with a comma": lambda table: "Workload study, spring 2019\n" + text(table),
+    "title with commas": lambda table: "Workload study, Dublin, spring 2019\n" + text(table),
+    "title with a comma over semicolons": lambda table: "Workload study, spring 2019\n" + german(table),
+    "quoted title": lambda table: '"Workload study, spring 2019"' + blank_row(table) + text(table),
+    "sep line": lambda table: "sep=;\n" + german(table),
+    "empty rows": lambda table: "\n" + text(table, lineterminator="\n  \n") + blank_row(table),
+    "empty columns": lambda table: re.sub(r"(?m)^(?=.)", ",,", text(table, lineterminator=",,\n")),
+    "trailing separators below the header": lambda table: text(table, lineterminator=",\n").replace(",\n", "\n", 1),
+    "spaces": lambda table: padded(table, " "),
+    "non-breaking spaces": lambda table: padded(table, "\xa0").replace(" ", "\xa0"),
+    "pandas index": lambda table: text(table, index=True),
+}
+
+
+def save_sav(table, path):
+    pyreadstat.write_sav(table, path, row_compress=True)
+
+
+BINARY_FORMS = {
+    "a.XLSX": lambda table, path: table.to_excel(path, index=False, engine="openpyxl"),
+    "offset.xlsx": lambda table, path: table.to_excel(path, index=False, startrow=2, startcol=1),
+    "a.sav": save_sav,
+    "a.rds": lambda table, path: rdata.write_rds(
+        path, table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "string[python]"))
+    ),
+}
+
+
+def workbook(path, **sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def edited_workbook(path, edit):
+    with zipfile.ZipFile(workbook(path, data=[["a", "b"], [1, 2], [3, 4]])) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, edit(content) if name.endswith("sheet2.xml") else content)
+    return path
+
+
+@pytest.mark.parametrize("form", TEXT_FORMS)
+@pytest.mark.parametrize("columns", [list(CLEAN), ["mental demand", "time"], ["aid", "time"]], ids=len)
+def test_each_form_of_text_gives_the_clean_table(read, form, columns):
+    table = CLEAN[columns].dropna(how="all")
+    assert_same(read(TEXT_FORMS[form](table)), table)
+
+
+@pytest.mark.parametrize("name", BINARY_FORMS)
+def test_each_format_gives_the_clean_table(folder, name):
+    table = CLEAN.rename(columns={"mental demand": "mental"}).round(12)
+    BINARY_FORMS[name](table, folder / name)
+    assert_same(cx.read_table(folder / name), table)
+
+
+@pytest.mark.skipif(not SHARED.exists(), reason="needs ../shared")
+@pytest.mark.parametrize("name", ["workload/classroom", "workload/nback", "workload/web_tasks", "text/pubmed_causal"])
+def test_real_files_saved_again_read_back_equal(read, folder, name):
+    table = cx.read_table(SHARED / f"{name}.csv")
+    assert table.shape == pd.read_csv(SHARED / f"{name}.csv").shape
+    for form in TEXT_FORMS.values():
+        assert_same(read(form(table)), table)
+    for file, save in BINARY_FORMS.items():
+        save(table, folder / file)
+        assert_same(cx.read_table(folder / file), table)
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        *((label, "cp1252") for label in ["Müller", "señor", "µ", "½", "€5 – “x”", "São João"]),
+        *((label, "utf-8") for label in ["°C", "½", "à", "Łódź", "作業負荷"]),
+        ("作業負荷", "utf-16"),
+        ("низкая нагрузка", "cp1251"),
+        ("υψηλό φορτίο εργασίας", "cp1253"),
+    ],
+)
+@pytest.mark.parametrize("rows", [1, 50])
+def test_encodings(read, label, encoding, rows):
+    assert read(("aid;time\r\n" + f"{label};1,5\r\n" * rows).encode(encoding))["aid"][0] == label
+
+
+def test_options_settle_what_the_file_cannot(read):
+    assert read("aid,n\nŁódź,1\n".encode("cp1250"), encoding="cp1250")["aid"][0] == "Łódź"
+    assert read("a;b\n1,234;1\n", decimal=",")["a"][0] == 1.234
+    assert read("a;b\n1,234;1\n", decimal=".")["a"][0] == 1234
+    assert read("a:b\n1:2\n", sep=":").shape == (1, 2)
+
+
+@given(st.lists(st.floats(allow_nan=False), min_size=1), st.sampled_from([text, german]))
+def test_numbers_round_trip_exactly(read, numbers, form):
+    assert read(form(pd.DataFrame({"x": numbers, "y": 0.5})))["x"].tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("a;b\n1.234,5;1.234\n", {"a": [1234.5], "b": [1234]}),
+        ('a,b\n"1,234",0.5\n', {"a": [1234], "b": [0.5]}),
+        ("a,b\n1.234,−2\n", {"a": [1.234], "b": [-2]}),
+        ('a,b\n"1,3",0.5\n', {"a": ["1,3"], "b": [0.5]}),
+        ("a,b\n1_0,0x1\n", {"a": ["1_0"], "b": ["0x1"]}),
+        ("a,b\nTRUE,T\nFALSE,F\n", {"a": [True, False], "b": ["T", "F"]}),
+        ("a,b\n9007199254740993,99999999999999999999\n", {"a": [2**53 + 1], "b": ["9" * 20]}),
+        ("mental demand\n1,5\n2,5\n3\n", {"mental demand": [1.5, 2.5, 3]}),
+        ("sentence\nI slept 8 hours\nwe did not\n", {"sentence": ["I slept 8 hours", "we did not"]}),
+        ("a  b\n1  2.5\n3  4\n", {"a": [1, 3], "b": [2.5, 4]}),
+        ("a,b\nx;y,1\nx;z,2\n", {"a": ["x;y", "x;z"], "b": [1, 2]}),
+        ('a,b\n"x\r\n\r\ny",1\n', {"a": ["x\n\ny"], "b": [1]}),
+        ('a,b\n5" screen,1\n7" screen\0,2\n', {"a": ['5" screen', '7" screen'], "b": [1, 2]}),
+        ("id,1,2\nx,5,6\n", {"id": ["x"], "1": [5], "2": [6]}),
+        ("a, b\nx,y\nv,w\ns,t\n", {"a": ["x", "v", "s"], "b": ["y", "w", "t"]}),
+        ("a,b\n\nx,None\ny,1\nz,2\n", {"a": ["x", "y", "z"], "b": ["None", "1", "2"]}),
+        ('"x"\n"1" 5\n"2" 7\n', {"x": [5, 7]}),
+        ("Study\n\na\n1\n2\n", {"a": [1, 2]}),
+        ("Study\n\na,b\nx,y\n", {"a": ["x"], "b": ["y"]}),
+        ("Exported:,today\n\na,b\n1,2\n", {"a": [1], "b": [2]}),
+        ("TLX,,WP,\na,b,c,d\n1,2,3,4\n", {"a": [1], "b": [2], "c": [3], "d": [4]}),
+    ],
+)
+def test_cells_keep_their_meaning(read, content, expected):
+    assert read(content).to_dict("list") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('Title\n\na,b\n1,5\n2,"1,234"\n', r"Row 5, column 'b' holds '1,234', which could be thousands"),
+        ("a;b\n1;1.234\n", r"Row 2, column 'b' .* thousands"),
+        ("a;b\n1;1,5\n2;2.5\n", r"Row 3, column 'b' holds '2.5', but row 2"),
+        ("a,b,c\n1,2,3\n4,5\n7,8,9\n", r"Row 3 .* column 'c'"),
+        ("a,b,c\n1,2,3\n4,5,6,7\n7,8,9\n", r"Row 3 holds '7' in column 4"),
+        ("id,time\n1,2,5\n2,3,5\n3,1,5\n", r"Row 2 holds '5' in column 3"),
+        ("a,b\nx,y,z\nu,v,w\nx,v,z\n", r"Row 2 holds 'z' in column 3"),
+        ("a,,c\n1,2,3\n4,5,6\n", r"Row 2 holds '2' in column 2"),
+        ("a,b,a \n1,2,3\n", r"Columns 1 and 3 in row 1 are both named 'a'"),
+        ('a,b\n1,x\n2,"y\n3,z\n', r"Row 3, column 2 opens a quote"),
+        ('a,b\n1,"x\n2,"y"\n3,z\n', r"Row 2, column 2 opens a quote"),
+        ('a,b,c\n1,"x,1\n2,y,2\n3,z",3\n', r"Row 2, column 2 opens a quote"),
+        ("1,2\n3,4\n5,6\n", r"Row 1 should name the columns"),
+        ("L1,45,60\nL2,4,5\n", r"Row 1 should name the columns"),
+        ("id,x\na,1\nb,2\nc,6\nMean,3\nSD,2.6\n", r"Row 5, 'Mean', holds the mean of column 'x'"),
+        ("a,b\nms,s\n1,2\n3,4\n", r"Rows 1 and 2 could both be the header.*column 'a'"),
+        ("text\nhello, you\nwell, well\nso, what\n", r"Row 2 holds 'you' in column 2"),
+        ("", "empty"),
+        ("a,b\n", "only a header"),
+    ],
+)
+def test_an_ambiguous_file_is_refused_with_its_place(read, content, message):
+    with pytest.raises(cx.InputError, match=f"data.csv: .*{message}"):
+        read(content)
+
+
+@given(st.lists(st.sampled_from([*',;\t\n\n"\\ a1.', "NA", "Total", "sep="]), max_size=40).map("".join))
+def test_any_text_is_read_or_clearly_refused(read, content):
+    try:
+        assert len(read(content)) > 0
+    except cx.InputError as error:
+        assert error.__cause__ is None
+
+
+@pytest.mark.parametrize(
+    "name", ["write_csv.csv", "write_csv2.csv", "write_table.txt", "write_table.tsv", "plain.rds", "plain_version2.rds"]
+)
+def test_files_written_by_r(name):
+    expected = {
+        "aid": ["None", 'map, "old"', np.nan, "très élevé"],
+        "mental": [12, 3, 20, 7],
+        "time": [1.5, np.nan, 0.125, -2],
+        "done": pd.array([True, False, None, True]),
+    }
+    assert_same(cx.read_table(FROM_R / name), pd.DataFrame(expected))
+
+
+@pytest.mark.parametrize("content", ['"","a","b"\n"w",1,2\n"x",3,4\n', '"a" "b"\n"w" 1 2\n"x" 3 4\n'])
+def test_row_names_become_the_index(read, content):
+    assert_same(read(content), pd.DataFrame({"a": [1, 3], "b": [2, 4]}, index=["w", "x"]))
+
+
+def test_rds_keeps_factors_dates_and_labels():
+    table = cx.read_table(FROM_R / "typed.rds")
+    expected = {
+        "id": [1, 2, 3, 4],
+        "band": pd.Categorical(["low", "high", None, "low"], ["low", "medium", "high"], ordered=True),
+        "task": pd.Categorical(["b", "a", "b", "NA"], ["b", "NA", "a"]),
+        "count": [1, np.nan, 3, 4],
+        "scaled": [-1, -1, 1, 1],
+        "hand": pd.Categorical(["left", "right", None, "left"], ["right", "left"]),
+        "effort": [1, 7, 20, 4],
+    }
+    assert table.pop("day").dropna().dt.strftime("%F").tolist() == ["2020-02-28", "2020-02-29", "2020-03-01"]
+    assert_same(table, pd.DataFrame(expected, index=list("wxyz")))
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("repeated_name", "both named 'a'"),
+        ("list_column", "'b' is a list"),
+        ("list", "no data frame"),
+        ("long_sequence", "limit"),
+    ],
+)
+def test_rds_that_is_no_table_is_refused(name, message):
+    with pytest.raises(cx.InputError, match=message):
+        cx.read_table(FROM_R / f"{name}.rds")
+
+
+def test_spss_ratings_stay_numbers_and_categories_keep_labels(folder):
+    agreement = dict(enumerate(["never", "seldom", "often", "always"], 1))
+    pyreadstat.write_sav(
+        pd.DataFrame({"ends": [1, 7, 99], "full": [1, 2, 3], "q1": [1, 2, 4], "q2": [2, 2, 3], "aid": [2, 1, 9]}),
+        folder / "labels.sav",
+        variable_value_labels={
+            "ends": {1: "low", 20: "high", 99: "refused"},
+            "full": {1: "low", 2: "medium", 3: "high"},
+            "q1": agreement,
+            "q2": agreement,
+            "aid": {1: "voice", 2: "None", 9: "refused"},
+        },
+        missing_ranges={"ends": [{"lo": 90, "hi": 99}], "aid": [9]},
+        variable_measure={"full": "ordinal", "q1": "nominal", "aid": "nominal"},
+    )
+    expected = {"ends": [1, 7, np.nan], "full": [1, 2, 3], "q1": [1, 2, 4], "q2": [2, 2, 3]}
+    aid = pd.Categorical(["None", "voice", None], ["voice", "None"])
+    assert_same(cx.read_table(folder / "labels.sav"), pd.DataFrame(expected | {"aid": aid}))
+    chosen = cx.read_table(folder / "labels.sav", categories=["full"])
+    assert (chosen["full"].tolist(), chosen["aid"][0]) == (["low", "medium", "high"], 2)
+    with pytest.raises(cx.InputError, match="'ends' needs a label"):
+        cx.read_table(folder / "labels.sav", categories=["ends"])
+
+
+def test_excel_titles_text_numbers_and_dates(folder):
+    day = datetime.datetime(2020, 2, 29)
+    rows = [
+        ["Study", "2020"],
+        [],
+        [" a", "b", None, "c", "d"],
+        [1.234, "1,5", None, day, True],
+        [],
+        [" 2", 2, None, day, False],
+    ]
+    table = cx.read_table(workbook(folder / "a.xlsx", data=rows))
+    assert table.to_dict("list") == {"a": [1.234, 2], "b": [1.5, 2], "c": [day, day], "d": [True, False]}
+
+
+def test_one_of_several_sheets_must_be_chosen(folder):
+    path = workbook(folder / "a.xlsx", pilot=[["a"], [1]], main=[["b"], [2]])
+    with pytest.raises(cx.InputError, match=r"'pilot', 'main'.*sheet="):
+        cx.read_table(path)
+    assert list(cx.read_table(path, sheet="main")) == list(cx.read_table(path, sheet=2)) == ["b"]
+    with pytest.raises(cx.InputError, match="Did you mean 'main'"):
+        cx.read_table(path, sheet="Main")
+
+
+def test_a_formula_without_a_result_is_no_gap(folder):
+    with pytest.raises(cx.InputError, match="Row 3, column B holds a formula"):
+        cx.read_table(workbook(folder / "a.xlsx", data=[["a", "b"], [1, 2], [3, "=A3+1"]]))
+
+
+def test_a_sheet_that_understates_its_size_loses_no_row(folder):
+    path = edited_workbook(folder / "a.xlsx", lambda xml: xml.replace(b"A1:B3", b"A1:A2"))
+    assert cx.read_table(path).shape == (2, 2)
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda xml: xml.replace(b"A1:B3", b"A1:XFD1048576"),
+        lambda xml: xml.replace(b'<row r="3"', b'<row r="99999999999"'),
+        lambda xml: xml + b" " * 70_000_000,
+    ],
+)
+def test_an_absurd_workbook_is_refused(folder, edit):
+    with pytest.raises(cx.InputError, match="limit"):
+        cx.read_table(edited_workbook(folder / "a.xlsx", edit))
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress])
+def test_an_rds_file_that_unpacks_past_the_limit_is_refused(read, compress):
+    with pytest.raises(cx.InputError, match="limit"):
+        read(compress(bytes(2**20)) * 3000, "a.rds")
+
+
+def test_an_spss_file_that_claims_too_many_rows_is_refused(read, folder):
+    save_sav(CLEAN[["time"]], folder / "a.sav")
+    content = bytearray((folder / "a.sav").read_bytes())
+    struct.pack_into("<i", content, 80, 10**9)  # the header's count of cases
+    with pytest.raises(cx.InputError, match="limit"):
+        read(bytes(content), "a.sav")
+
+
+@pytest.mark.parametrize("name", ["a.XLSX", "a.sav", "a.rds"])
+def test_cut_and_misnamed_files_are_refused(read, folder, name):
+    BINARY_FORMS[name](cx.workload.simulate(50).drop(columns="band"), folder / name)
+    whole = (folder / name).read_bytes()
+    for content in (b"", whole[:20], whole[: len(whole) // 2], whole[:-30], b"a,b\n1,2\n"):
+        with pytest.raises(cx.InputError, match=name):
+            read(content, name)
+    with pytest.raises(cx.InputError, match="not text"):
+        read(whole, "a.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("absent.csv", {}, "no file"),
+        ("old.xls", {}, "Save it as"),
+        ("write_csv.csv", {"sheet": 0}, "does not apply"),
+        ("write_csv.csv", {"sep": ", "}, "one character"),
+        ("write_csv.csv", {"decimal": ";"}, "decimal mark"),
+        ("write_csv.csv", {"decimal": ","}, "Row 2, column 'time'"),
+        ("write_csv.csv", {"encoding": "ascii"}, "does not fit"),
+    ],
+)
+def test_bad_arguments(name, options, message):
+    with pytest.raises(cx.InputError, match=message):
+        cx.read_table(FROM_R / name, **options)
+
+
+def test_a_word_among_numbers_is_named_with_its_row_in_the_file(read):
+    table = read("Title\n\nid;effort\n1;1,5\n\n2;NA\n3;n/a\n")
+    with pytest.raises(cx.InputError, match=r"'effort'.* row 7 of data.csv holds 'n/a'"):
+        numeric_column(table, "effort")
+    with pytest.raises(cx.InputError, match="index 2 holds 'n/a'"):
+        numeric_column(table.iloc[1:], "effort")
+    assert numeric_column(table, "id").tolist() == [1, 2, 3]
+
+
+def test_a_name_matches_when_only_one_column_fits():
+    table = pd.DataFrame(columns=["Mental  Demand ", "effort", "Effort"])
+    assert match_column(table, "mental\xa0demand") == "Mental  Demand "
+    assert match_column(table, "Effort") == "Effort"
+    with pytest.raises(cx.InputError, match="any of 'effort', 'Effort'"):
+        match_column(table, "EFFORT")
+    with pytest.raises(cx.InputError, match="Unknown column 'skill'"):
+        match_column(table, "skill")
