@@ -2,11 +2,11 @@
 
 import secrets
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
+from circumflex.common.arguments import whole_number
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError, unknown
 from circumflex.common.kernels import inner_kernel, kernel
@@ -62,6 +62,11 @@ class Stream:
         self._words: Ints | None = None  # filled on the first draw, since most fits never draw
 
     @property
+    def rounding(self) -> bool:
+        """Whether it samples as R did before 3.6."""
+        return self.sample_kind == "Rounding"
+
+    @property
     def state(self) -> StreamState:
         return StreamState(self.seed, self.sample_kind, None if self._words is None else self._words.copy())
 
@@ -78,7 +83,7 @@ class Stream:
         """R's `runif(n, min, max)`."""
         if not min < max:
             raise InputError(f"runif needs min below max, but got min={min!r} and max={max!r}.")
-        return min + (max - min) * _uniforms(self._seeded(), whole_number("n", n, 0))
+        return min + (max - min) * _uniforms(self.words, whole_number("n", n, 0))
 
     def sample(self, x: Any, size: int | None = None, replace: bool = False) -> Any:
         """R's `sample(x, size, replace)`. A whole number `x` stands for the positions 0 to x - 1."""
@@ -88,13 +93,12 @@ class Stream:
         size = n if size is None else whole_number("size", size, 0)
         if size > n and not (replace and n):
             raise InputError(f"Cannot draw {size} of {n} items. Draw fewer, or set replace=True.")
-        rounding = self.sample_kind == "Rounding"
         if replace:
-            return _with_replacement(self._seeded(), n, size, rounding)
+            return _with_replacement(self.words, n, size, self.rounding)
         # From a huge pool R redraws repeats instead of shrinking the pool.
         if n > 10**7 and size <= n / 2:
             return self._distinct(n, size)
-        return _without_replacement(self._seeded(), n, size, rounding)
+        return _without_replacement(self.words, n, size, self.rounding)
 
     def integer(self, n: int = LARGEST_SEED) -> int:
         """One whole number below n. By default it is wide enough to seed another generator."""
@@ -106,7 +110,9 @@ class Stream:
             drawn[self.integer(n)] = None
         return np.array(list(drawn), dtype=np.int64)
 
-    def _seeded(self) -> Ints:
+    @property
+    def words(self) -> Ints:
+        """The live state. A kernel draws on it, and so advances the stream, with `uniform` and `index_below`."""
         if self._words is None:
             self._words = _seeded_words(self.seed)
         return self._words
@@ -117,14 +123,6 @@ Seed = Stream | int | None
 
 def as_stream(seed: Seed) -> Stream:
     return seed if isinstance(seed, Stream) else Stream(seed)
-
-
-def whole_number(name: str, value: Any, low: int, high: int = LARGEST_SEED) -> int:
-    """Checks a count. R writes counts as doubles, so 10.0 passes."""
-    is_whole = isinstance(value, int | Integral) or (isinstance(value, Real) and float(value).is_integer())
-    if isinstance(value, bool) or not is_whole or not low <= value <= high:
-        raise InputError(f"{name}={value!r} is not usable: it must be a whole number from {low:,} to {high:,}.")
-    return int(value)
 
 
 @kernel
@@ -138,7 +136,7 @@ def _seeded_words(seed: int) -> Ints:
 
 
 @inner_kernel
-def _next_word(words: Ints) -> int:
+def next_word(words: Ints) -> int:
     if words[0] == _WORDS:
         for i in range(_WORDS):
             joined = (words[1 + i] & 0x80000000) | (words[1 + (i + 1) % _WORDS] & 0x7FFFFFFF)
@@ -153,22 +151,22 @@ def _next_word(words: Ints) -> int:
 
 
 @inner_kernel
-def _uniform(words: Ints) -> float:
-    word = _next_word(words)
+def uniform(words: Ints) -> float:
+    word = next_word(words)
     return word / 4294967296.0 if word else 0.5 / _MASK
 
 
 @inner_kernel
-def _index_below(words: Ints, n: int, rounding: bool) -> int:
+def index_below(words: Ints, n: int, rounding: bool) -> int:
     if rounding:
-        return int(n * _uniform(words))
+        return int(n * uniform(words))
     bits = 0
     while (1 << bits) < n:
         bits += 1
     while True:
         index = 0
         for _ in range(bits // 16 + 1):
-            index = (index << 16) | (_next_word(words) >> 16)
+            index = (index << 16) | (next_word(words) >> 16)
         index &= (1 << bits) - 1
         if index < n:
             return index
@@ -178,7 +176,7 @@ def _index_below(words: Ints, n: int, rounding: bool) -> int:
 def _uniforms(words: Ints, n: int) -> Floats:
     drawn = np.empty(n, np.float64)
     for i in range(n):
-        drawn[i] = _uniform(words)
+        drawn[i] = uniform(words)
     return drawn
 
 
@@ -186,7 +184,7 @@ def _uniforms(words: Ints, n: int) -> Floats:
 def _with_replacement(words: Ints, n: int, size: int, rounding: bool) -> Ints:
     drawn = np.empty(size, np.int64)
     for i in range(size):
-        drawn[i] = _index_below(words, n, rounding)
+        drawn[i] = index_below(words, n, rounding)
     return drawn
 
 
@@ -197,7 +195,7 @@ def _without_replacement(words: Ints, n: int, size: int, rounding: bool) -> Ints
         pool[i] = i
     drawn = np.empty(size, np.int64)
     for i in range(size):
-        index = _index_below(words, n - i, rounding)
+        index = index_below(words, n - i, rounding)
         drawn[i] = pool[index]
         pool[index] = pool[n - i - 1]
     return drawn

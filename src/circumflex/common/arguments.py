@@ -1,12 +1,15 @@
-"""Answers an argument in caret's spelling with the name that it has here."""
+"""Checks on arguments. One in caret's spelling is answered with the name that it has here."""
 
 import functools
 import inspect
 import re
 from collections.abc import Callable, Collection
-from typing import Any, ParamSpec, TypeVar
+from numbers import Integral, Real
+from typing import Any, ParamSpec, TypeVar, cast
 
-from circumflex.common.errors import InputError, unknown
+import numpy as np
+
+from circumflex.common.errors import InputError, listed, unknown
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -56,7 +59,30 @@ def named_arguments(function: Callable[Arguments, Result]) -> Callable[Arguments
     return checked
 
 
-def one_of(name: str, value: Any, choices: Collection[str]) -> str:
+def one_of(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise unknown(name, value, choices)
     return value
+
+
+def whole_number(name: str, value: object, low: int, high: int = 2**31 - 1) -> int:
+    """Checks a count. R writes counts as doubles, so 10.0 passes."""
+    if isinstance(value, bool) or not isinstance(value, Real) or not low <= cast(float, value) <= high or value % 1:
+        raise unusable(name, value, f"a whole number from {low:,} to {high:,}")
+    return int(cast(float, value))
+
+
+def true_or_false(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise unusable(name, value, "True or False")
+    return bool(value)
+
+
+def worker_count(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not value:
+        raise unusable(name, value, "a number of workers, or -1 for all cores")
+    return int(value)
+
+
+def unusable(name: str, value: object, expected: str) -> InputError:
+    return InputError(f"{name}={listed([value])} is not usable: it must be {expected}.")

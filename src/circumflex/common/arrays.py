@@ -6,3 +6,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+
+def is_sparse(matrix: object) -> bool:
+    return not isinstance(matrix, np.ndarray)

@@ -1,6 +1,8 @@
-"""The errors that circumflex raises, and the wording they share."""
+"""The errors and warnings that circumflex gives, and the wording they share."""
 
 import difflib
+import inspect
+import warnings
 from collections.abc import Collection, Iterable
 
 
@@ -39,3 +41,11 @@ def unknown(what: str, word: object, known: Collection[str]) -> InputError:
     guess = nearest(word, known)
     hint = f" Did you mean {guess!r}?" if guess else ""
     return InputError(f"Unknown {what} {listed([word])}.{hint} Choose from {listed(known, most=25)}.")
+
+
+def warn(message: str) -> None:
+    """Warns at the user's own line, however deep the call."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("circumflex", "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

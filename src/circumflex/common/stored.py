@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+import numpy as np
+
+from circumflex.common.errors import InputError
+
 Class = TypeVar("Class", bound=type)
 
 CLASS_OF_TAG: dict[str, type] = {}
@@ -24,3 +28,15 @@ def stored(tag: str) -> Callable[[Class], Class]:
         return cls
 
     return mark
+
+
+def is_array(value: object, *shape: int | None, dtype: type = np.float64) -> bool:
+    """None in the shape allows any length."""
+    if not isinstance(value, np.ndarray) or value.dtype != dtype or value.ndim != len(shape):
+        return False
+    return all(wanted in (None, length) for wanted, length in zip(shape, value.shape, strict=True))
+
+
+def require_sound(is_sound: object) -> None:
+    if not is_sound:
+        raise InputError("The model in this file is damaged. Train it and save it again.")

@@ -9,19 +9,12 @@ import numpy as np
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError
 from circumflex.common.kernels import kernel
-from circumflex.common.stored import stored
+from circumflex.common.stored import is_array, require_sound, stored
+from circumflex.methods.base.classes import Classes, class_shares
 from circumflex.methods.base.ensemble import Grower, Singles, TreeInputs, Trees, gains
-from circumflex.methods.base.mapped import (
-    Classes,
-    Units,
-    class_shares,
-    is_array,
-    refuse_crossed_length,
-    refuse_family,
-    require_sound,
-)
 from circumflex.methods.base.method import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
-from circumflex.methods.base.parameters import choice, flag, number, whole
+from circumflex.methods.base.parameters import choice, flag, number, refuse_crossed_length, refuse_family, whole
+from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 

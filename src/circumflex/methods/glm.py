@@ -1,13 +1,12 @@
 """Logistic and linear regression: caret's "glm"."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from circumflex.common.arrays import Floats
-from circumflex.common.errors import InputError
+from circumflex.common.errors import InputError, warn
 from circumflex.common.stored import stored
 from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
 from circumflex.methods.base.parameters import choice
@@ -48,7 +47,7 @@ class Glm(Method):
             return LinearModel(True, *least_squares(data.x.values, data.y.values, True, _ALIASING), data)
         model = _reweighted(data)
         if context.final and not model.reliable:
-            warnings.warn(_UNRELIABLE, stacklevel=5)
+            warn(_UNRELIABLE)
         return model
 
 

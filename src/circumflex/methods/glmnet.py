@@ -7,18 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.common.arrays import Floats
-from circumflex.common.stored import stored
-from circumflex.methods.base.mapped import (
-    Classes,
-    Units,
-    class_shares,
-    is_array,
-    is_sparse,
-    refuse_crossed_length,
-    refuse_family,
-    require_sound,
-)
+from circumflex.common.arrays import Floats, is_sparse
+from circumflex.common.stored import is_array, require_sound, stored
+from circumflex.methods.base.classes import Classes, class_shares
 from circumflex.methods.base.method import (
     Candidate,
     Context,
@@ -30,8 +21,9 @@ from circumflex.methods.base.method import (
     Size,
     shared_jobs,
 )
-from circumflex.methods.base.parameters import choice, flag, number
+from circumflex.methods.base.parameters import choice, flag, number, refuse_crossed_length, refuse_family
 from circumflex.solvers import elastic_net
+from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 

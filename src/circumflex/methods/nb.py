@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from circumflex.common.arrays import Floats, Ints
+from circumflex.common.arrays import Floats, Ints, is_sparse
 from circumflex.common.errors import FitError, InputError, listed
-from circumflex.common.stored import stored
-from circumflex.methods.base.mapped import Classes, Units, class_shares, is_array, is_sparse, require_sound
+from circumflex.common.stored import is_array, require_sound, stored
+from circumflex.methods.base.classes import Classes, class_shares
 from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
 from circumflex.methods.base.parameters import flag, number
+from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Column, Dataset, Features
 

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from circumflex.common.arrays import Floats
-from circumflex.common.stored import stored
+from circumflex.common.stored import is_array, require_sound, stored
+from circumflex.methods.base.classes import Classes
 from circumflex.methods.base.ensemble import Grower, Singles, TreeInputs, Trees, gains
-from circumflex.methods.base.mapped import Classes, Units, is_array, require_sound
 from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Prediction
 from circumflex.methods.base.parameters import flag, whole
+from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 

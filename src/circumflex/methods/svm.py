@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from circumflex.common import limits
-from circumflex.common.arrays import Bools, Floats
+from circumflex.common.arrays import Bools, Floats, is_sparse
 from circumflex.common.errors import InputError
-from circumflex.common.stored import stored
-from circumflex.methods.base.mapped import Classes, Units, is_array, is_sparse, require_sound
+from circumflex.common.stored import is_array, require_sound, stored
+from circumflex.methods.base.classes import Classes
 from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
 from circumflex.methods.base.parameters import flag, number
 from circumflex.solvers.platt import coupled, fit_sigmoid
+from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from circumflex.common.stored import stored
-from circumflex.methods.base.mapped import require_sound
+from circumflex.common.stored import require_sound, stored
 from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Prediction
 from circumflex.methods.base.parameters import whole
 from circumflex.methods.rpart import Rpart

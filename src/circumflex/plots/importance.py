@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from circumflex.common.arguments import whole_number
 from circumflex.common.errors import InputError
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
-from circumflex.stream import whole_number
 
 _PANELS_IN_A_ROW = 4
 _MOST_ROWS = 200

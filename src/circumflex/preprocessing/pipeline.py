@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from circumflex.common import limits
-from circumflex.common.arguments import one_of
+from circumflex.common.arguments import one_of, whole_number
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError, InputError
 from circumflex.common.stored import stored
@@ -17,7 +17,6 @@ from circumflex.preprocessing.imputation import MedianImputer, NeighbourImputer
 from circumflex.preprocessing.power import BoxCox, YeoJohnson
 from circumflex.preprocessing.scaling import Rescaling
 from circumflex.preprocessing.words import BagOfWords
-from circumflex.stream import whole_number
 from circumflex.tables.encoded import Column, Features
 
 STEPS = (

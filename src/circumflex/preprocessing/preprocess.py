@@ -1,6 +1,5 @@
 """caret's `preProcess`, for tables outside `train`."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from circumflex.common.arguments import named_arguments
-from circumflex.common.errors import FitError, InputError, listed
+from circumflex.common.errors import FitError, InputError, listed, warn
 from circumflex.preprocessing.pipeline import Options, Preprocessor, checked_steps, imputes
 from circumflex.preprocessing.power import BoxCox, YeoJohnson
 from circumflex.tables.columns import refuse_words_among_numbers
@@ -102,10 +101,9 @@ class PreProcess:
     def _warn_of_gaps(self, gaps: Any) -> None:
         if gaps.any():
             names = [name for name, has_gap in zip(self.kept, gaps.any(axis=0), strict=True) if has_gap]
-            warnings.warn(
+            warn(
                 f"Rows that could not be transformed: {gaps.any(axis=1).sum()}. They have gaps in {listed(names)}. "
-                '"BoxCox" needs positive values, and "knnImpute" at least one value in a row.',
-                stacklevel=4,
+                '"BoxCox" needs positive values, and "knnImpute" at least one value in a row.'
             )
 
 

@@ -1,6 +1,5 @@
 """Class sampling: evens out the classes of the rows that one model is fitted on."""
 
-import warnings
 from itertools import chain
 from typing import Any
 
@@ -9,7 +8,7 @@ import pandas as pd
 
 from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Ints
-from circumflex.common.errors import InputError, listed
+from circumflex.common.errors import InputError, listed, warn
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Seed, Stream, as_stream
 from circumflex.tables.encoded import Dataset, Outcome
@@ -28,10 +27,9 @@ def warn_of_tiny_classes(y: Outcome, splits: Splits, sampling: Any) -> None:
     parts = chain([codes], (codes[splits.training(resample)] for resample in range(len(splits))))
     fewest = np.min([np.bincount(part, minlength=len(y.levels)) for part in parts], axis=0)
     if tiny := [level for level, size in zip(y.levels, fewest, strict=True) if size <= SMOTE_NEIGHBOURS]:
-        warnings.warn(
+        warn(
             f"The class {listed(tiny)} has at most {SMOTE_NEIGHBOURS} training rows in some fits. SMOTE uses fewer "
-            "neighbours there, and repeats a lone row.",
-            stacklevel=3,
+            "neighbours there, and repeats a lone row."
         )
 
 

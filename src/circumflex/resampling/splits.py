@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circumflex.common.arguments import named_arguments
+from circumflex.common.arguments import named_arguments, whole_number
 from circumflex.common.arrays import Ints
 from circumflex.common.errors import InputError
 from circumflex.resampling import draws
 from circumflex.resampling.rows import NamedRows, complement, numbered, refuse_too_many, repeated_folds
 from circumflex.resampling.strata import fold_strata, partition_strata
-from circumflex.stream import Seed, as_stream, whole_number
+from circumflex.stream import Seed, as_stream
 from circumflex.tables.encoded import Outcome
 from circumflex.tables.frames import aligned, as_series
 from circumflex.tables.schema import encode_outcome

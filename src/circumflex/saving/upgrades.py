@@ -3,14 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Fields = dict[str, Any]
 Part = tuple[str | None, Fields]
 """A tag and its fields. A part that has lost its class has no tag, and reaches its parent as a dict."""
 
 # For each old format, the tags whose fields changed in the next one. The parts inside a part are already current.
-UPGRADES: dict[int, dict[str, Callable[[Fields], Part]]] = {}
+UPGRADES: dict[int, dict[str, Callable[[Fields], Part]]] = {
+    1: {},
+}
 
 
 def upgraded(version: int, tag: str, fields: Fields) -> Part:

@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from circumflex.common import limits
-from circumflex.common.arguments import one_of
+from circumflex.common.arguments import one_of, whole_number
 from circumflex.common.errors import InputError, listed, unknown
 from circumflex.preprocessing.sampling import SAMPLINGS
-from circumflex.stream import LARGEST_SEED, whole_number
+from circumflex.stream import LARGEST_SEED
 from circumflex.study.models import FAMILIES, METHODS, Family
 
 FILE_OPTIONS = ("sheet", "sep", "decimal", "encoding")

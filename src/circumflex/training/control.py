@@ -1,21 +1,20 @@
 """How `train` resamples, scores and chooses."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import numpy as np
 
-from circumflex.common.arguments import named_arguments, one_of
+from circumflex.common.arguments import named_arguments, one_of, whole_number
 from circumflex.common.arrays import Ints
-from circumflex.common.errors import InputError
+from circumflex.common.errors import InputError, warn
 from circumflex.common.stored import stored
 from circumflex.metrics.summaries import CARET_NAMES
 from circumflex.preprocessing.sampling import SAMPLINGS
 from circumflex.resampling.rows import numbered
 from circumflex.resampling.splits import checked_share
-from circumflex.stream import LARGEST_SEED, whole_number
+from circumflex.stream import LARGEST_SEED
 
 SCHEMES = ("boot", "cv", "repeatedcv", "LGOCV", "LOOCV", "none")
 _NEAREST_SCHEME = {
@@ -118,7 +117,7 @@ class TrainControl:
         if not isinstance(self.pre_proc_options, Mapping):
             raise InputError("pre_proc_options must be a dict, such as {'thresh': 0.9}.")
         if self.repeats > 1 and self.method != "repeatedcv":
-            warnings.warn(f'method={self.method!r} ignores repeats. To repeat, use method="repeatedcv".', stacklevel=5)
+            warn(f'method={self.method!r} ignores repeats. To repeat, use method="repeatedcv".')
             object.__setattr__(self, "repeats", 1)
         if self.method == "LOOCV" and self.selection_function == "oneSE":
             raise InputError('"oneSE" needs a score from each resample, which "LOOCV" lacks. Use "tolerance", or "cv".')

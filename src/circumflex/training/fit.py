@@ -1,6 +1,5 @@
 """What `train` returns."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -10,7 +9,7 @@ import pandas as pd
 
 from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Ints
-from circumflex.common.errors import FitError, InputError
+from circumflex.common.errors import FitError, InputError, warn
 from circumflex.common.stored import stored
 from circumflex.methods.base.method import Candidate, Model, Prediction
 from circumflex.resampling.rows import Splits
@@ -210,7 +209,7 @@ class Fit:
             message = f"No training row had the level {', '.join(unseen[:8])}, so the model has no estimate for it."
             if self.problem.design is None:
                 raise InputError(f"{message} Recode it, drop those rows, or train on data that includes it.")
-            warnings.warn(f"{message} As in R, its dummy column counts as 0.", stacklevel=4)
+            warn(f"{message} As in R, its dummy column counts as 0.")
         try:
             return self.workflow.predict(x, len(self.levels), probabilities), index
         except FitError as error:

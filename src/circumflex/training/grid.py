@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from circumflex.common import limits
+from circumflex.common.arguments import whole_number
 from circumflex.common.errors import InputError
 from circumflex.methods.base.method import Candidate, Method
-from circumflex.stream import Stream, whole_number
+from circumflex.stream import Stream
 from circumflex.tables.frames import as_frame
 from circumflex.training.control import TrainControl
 from circumflex.training.workflow import Recipe

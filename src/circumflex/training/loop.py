@@ -1,7 +1,6 @@
 """The one resampling loop."""
 
 import math
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -11,7 +10,7 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
 from circumflex.common.arrays import Ints
-from circumflex.common.errors import FitError, InputError
+from circumflex.common.errors import FitError, InputError, warn
 from circumflex.methods.base.method import Candidate, Job, Prediction
 from circumflex.metrics.classes import counts_of
 from circumflex.metrics.scoring import Scorer
@@ -127,7 +126,7 @@ def report_failures(failures: Sequence[tuple[str, str]], fits: int, stacklevel: 
     if len(failures) == fits:
         raise InputError(f"Every fit failed. {first}")
     message = f"{len(failures)} of {fits} fits failed and have no score{pointer}. {first}"
-    warnings.warn(message, stacklevel=stacklevel + 1)
+    warn(message)
 
 
 def _in_order(loop: Loop, n_jobs: int | None) -> Iterator[list[Trial]]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from circumflex.common.arrays import Ints
+from circumflex.common.errors import warn
 from circumflex.methods.base.method import Candidate
 from circumflex.stream import Stream
 from circumflex.training.control import TrainControl
@@ -47,7 +48,7 @@ def nested_choices(
             grid, causes = [tuning.best], causes + [cause for _, _, cause in tuning.failures]
         choices.append(grid[0])
     if causes:
-        warnings.warn(f"{len(causes)} fits failed in tuning. The first cause: {causes[0].rstrip('.')}.", stacklevel=3)
+        warn(f"{len(causes)} fits failed in tuning. The first cause: {causes[0].rstrip('.')}.")
     return choices
 
 

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from circumflex.common.arguments import whole_number
 from circumflex.common.arrays import Floats, Ints
-from circumflex.stream import Seed, Stream, as_stream, whole_number
+from circumflex.stream import Seed, Stream, as_stream
 
 BREAKS = (0, 4, 8, 12, 16, 20)
 BANDS = ("very low", "low", "medium", "high", "very high")

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from circumflex.common.arrays import Bools, Floats, Ints
 from circumflex.common.kernels import kernel
-from circumflex.common.stored import stored
-from circumflex.methods.base.mapped import Units, is_array, require_sound
+from circumflex.common.stored import is_array, require_sound, stored
+from circumflex.solvers.units import Units
 from circumflex.tables.encoded import Features
 from circumflex.trees.cart.tree import plain
 

@@ -1,12 +1,15 @@
-"""The usual kinds of tuning parameter."""
+"""The usual kinds of tuning parameter and option, and checks on them that several methods share."""
 
 import math
+from collections.abc import Mapping
 from numbers import Real
 
 import numpy as np
 
-from circumflex.common.errors import listed
+from circumflex.common import limits
+from circumflex.common.errors import InputError, listed
 from circumflex.methods.base.method import Parameter
+from circumflex.tables.encoded import Outcome
 
 
 def _is_number(value: object) -> bool:
@@ -42,3 +45,22 @@ def choice(name: str, label: str, *choices: str) -> Parameter:
     return Parameter(
         name, label, f"one of {listed(choices)}", lambda value: isinstance(value, str) and value in choices, str
     )
+
+
+def refuse_family(options: Mapping[str, object], option: str, y: Outcome, for_two: str) -> None:
+    """The outcome decides the loss. An R script may name it too, but must then agree."""
+    suited = {0: ("gaussian",), 2: (for_two, "multinomial")}.get(len(y.levels), ("multinomial",))
+    if options.get(option, suited[0]) not in suited:
+        raise InputError(
+            f"{option}={options[option]!r} does not suit the outcome {y.name!r}, which calls for {suited[0]!r}. "
+            f"Leave {option} out. If the outcome's numbers are classes, make it a category."
+        )
+
+
+def refuse_crossed_length(length: int) -> None:
+    """For a default grid that crosses two parameters, before it is built."""
+    if length**2 > limits.GRID_CANDIDATES:
+        raise InputError(
+            f"tune_length={length} makes {length**2:,} candidates, past the limit of {limits.GRID_CANDIDATES:,}. "
+            "Lower it."
+        )

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from circumflex.common.arguments import whole_number
 from circumflex.common.arrays import Bools
-from circumflex.stream import whole_number
 from circumflex.tables.encoded import Column
 from circumflex.tables.levels import label_text
 from circumflex.trees.c50.forest import C50Trees

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from circumflex.common.arguments import whole_number
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError
-from circumflex.stream import whole_number
 from circumflex.trees.c50 import describing
 from circumflex.trees.c50.fitting import MOST_TRIALS, fit_c50
 from circumflex.trees.estimator import TreeClassifier

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from circumflex.common.arguments import whole_number
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError, InputError, listed
 from circumflex.common.limits import GROUPED_LEVELS
-from circumflex.stream import whole_number
 from circumflex.tables.encoded import Column, Dataset
 from circumflex.trees.cart.growth import grow_nodes
 from circumflex.trees.cart.layout import (
