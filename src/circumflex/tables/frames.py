@@ -1,13 +1,26 @@
 """The door: pandas, polars and numpy input becomes a DataFrame or a Series, with its rows lined up."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from circumflex.common.errors import InputError, listed, nearest
+
+
+class ArrayLike(Sized, Protocol):
+    """A numpy or pandas array, an index, or a polars table or column, which need not be installed to be named."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+Values: TypeAlias = pd.Series | ArrayLike | Sequence[object]
+"""One column of values, as users pass it."""
+Table: TypeAlias = pd.DataFrame | ArrayLike | Mapping[str, Values] | Sequence[object]
+"""Rows and columns, as users pass them."""
 
 
 def as_frame(data: Any, argument: str = "data") -> pd.DataFrame:
