@@ -15,7 +15,7 @@ def pytest_sessionstart():
     # numba notices an edit to a kernel's own file, but not to the files that it calls into.
     package = Path(importlib.util.find_spec("circumflex").origin).parent
     for folder in (package / "trees").glob("[!_]*/"):
-        edited = max(source.stat().st_mtime for source in [*folder.glob("*.py"), package / "kernels.py"])
+        edited = max(source.stat().st_mtime for source in [*folder.glob("*.py"), package / "common/kernels.py"])
         for index in folder.glob("__pycache__/*.nbi"):
             if index.stat().st_mtime < edited:
                 index.unlink(missing_ok=True)
