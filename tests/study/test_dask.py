@@ -1,8 +1,10 @@
 """Work on a real Dask cluster: worker processes on this machine, reached over loopback."""
 
 import os
+import shutil
 import signal
 import socket
+from pathlib import Path
 
 import joblib
 import pytest
@@ -57,14 +59,63 @@ def test_a_study_survives_a_worker_that_is_killed_midway(client):
 
 def test_a_worker_with_another_version_is_refused(client, monkeypatch):
     monkeypatch.setattr(cx, "__version__", "99")
-    with pytest.raises(cx.InputError, match="another version"):
+    with pytest.raises(cx.InputError, match="another version of circumflex"):
         small_study(models=["lm"]).run(scheduler=client.scheduler.address)
+
+
+def test_a_worker_with_another_version_of_a_library_is_refused(client, monkeypatch):
+    monkeypatch.setattr("circumflex.study.running.fitting._library_versions", lambda: {"numpy": "1.0"})
+    with pytest.raises(cx.InputError, match="another version of numpy"):
+        small_study(models=["lm"]).run(scheduler=client.scheduler.address)
+
+
+@pytest.mark.parametrize("other", ["an edited file", "another layout"])
+def test_a_worker_with_other_code_under_the_same_version_is_refused(other, tmp_path):
+    copy = shutil.copytree(Path(cx.__file__).parent, tmp_path / "circumflex", ignore=lambda *_: ["__pycache__"])
+    if other == "an edited file":
+        with (copy / "methods" / "lm.py").open("a") as source:
+            source.write("EDITED = True\n")
+    else:
+        shutil.rmtree(copy / "study" / "running")
+
+    def install():
+        import sys
+
+        assert "circumflex" not in sys.modules
+        sys.path.insert(0, str(tmp_path))
+
+    with distributed.LocalCluster(n_workers=1, **LOOPBACK) as cluster, distributed.Client(cluster) as own:
+        own.run(install)
+        with pytest.raises(cx.InputError, match="another version of circumflex"):
+            small_study(models=["lm"]).run(tmp_path / "out", scheduler=cluster.scheduler_address)
+    assert not list(tmp_path.glob("out/checkpoints/fit-*"))
+
+
+def test_an_error_in_a_fit_comes_back_as_it_is(client):
+    study = small_study(models=["lm"])
+    study.samples[0].answers["mental"] = float("inf")
+    with pytest.raises(cx.InputError, match="lm on TLX, partition"):
+        study.run(scheduler=client.scheduler.address)
+
+
+def test_a_study_whose_last_worker_dies_stops_and_can_resume(tmp_path, monkeypatch):
+    monkeypatch.setattr("circumflex.study.running.cluster._NO_WORKER_SECONDS", 0.5)
+    study = small_study(models=["lm"], partitions=10, repeats=10)
+    with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as cluster:
+
+        def lose_the_worker(done, total):
+            if done == 1:
+                cluster.sync(cluster.workers[0].close)
+
+        with pytest.raises(cx.CircumflexError, match="no workers"):
+            study.run(tmp_path, scheduler=cluster.scheduler_address, progress=lose_the_worker)
+    assert 0 < study.run(tmp_path, jobs=1).reused < 20
 
 
 @pytest.mark.parametrize("words", ["no workers", "lost its scheduler"])
 def test_a_cluster_that_cannot_work_gets_a_clear_error(words, monkeypatch):
-    monkeypatch.setattr("circumflex.study.running.workers._FIRST_WORKER_SECONDS", 0.2)
-    monkeypatch.setattr("circumflex.study.running.workers._CONNECT_SECONDS", 2)
+    monkeypatch.setattr("circumflex.study.running.cluster._NO_WORKER_SECONDS", 0.2)
+    monkeypatch.setattr("circumflex.study.running.cluster._CONNECT_SECONDS", 2)
     workers = int(words != "no workers")
     with distributed.LocalCluster(n_workers=workers, processes=False, protocol="tcp", **LOOPBACK) as cluster:
 
@@ -77,7 +128,7 @@ def test_a_cluster_that_cannot_work_gets_a_clear_error(words, monkeypatch):
 
 
 def test_an_unreachable_scheduler_gets_one_clear_error(tmp_path, monkeypatch):
-    monkeypatch.setattr("circumflex.study.running.workers._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("circumflex.study.running.cluster._CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))  # ours, and never listening
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

@@ -1,11 +1,13 @@
 """The study's scores and verdicts."""
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
 import circumflex as cx
+from circumflex.study.models import CLASSES, MODELS, RATINGS, StudyModel
 from places import R_ANSWERS, SHARED
 from study_cases import INSTRUMENTS, small_study
 
@@ -168,6 +170,33 @@ def test_a_single_partition_has_an_undefined_verdict():
 
 def test_two_workers_give_the_same_scores(result):
     assert small_study(partitions=5).run(jobs=2).scores.equals(result.scores)
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize(
+    "config",
+    [{"backend": "multiprocessing"}, {"backend": "threading", "verbose": 99}, {"require": "sharedmem", "n_jobs": 3}],
+    ids=["multiprocessing", "threading", "sharedmem"],
+)
+def test_what_is_configured_for_joblib_has_no_effect(result, config, jobs, capsys):
+    with joblib.parallel_config(**config):
+        scores = small_study(partitions=5, models=["lm"]).run(jobs=jobs).scores
+    assert scores.query("model == 'lm'")["value"].tolist() == result.scores.query("model == 'lm'")["value"].tolist()
+    assert capsys.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize(("method", "family"), [("knn", RATINGS), ("lda", CLASSES)], ids=["knn", "lda"])
+def test_one_record_is_all_that_another_method_needs(method, family, tmp_path, monkeypatch):
+    monkeypatch.setitem(MODELS, "other", StudyModel(method, family, "the other learner", "another model", cost=1))
+    ratings = cx.workload.simulate(90).astype({"effort": float})
+    ratings.loc[::9, "effort"] = np.nan
+    study = small_study(ratings, instruments={"TLX": INSTRUMENTS["TLX"]}, models=["other"], partitions=2)
+    done = study.run(tmp_path, jobs=1)
+    assert np.isfinite(values(done, "TLX", "other", family.deciding)).sum() == 2
+    page = done.report.read_text(encoding="utf-8")
+    assert "we fitted another model" in page
+    assert "imputed for the other learner" in page
+    assert (tmp_path / "models" / "1-tlx-other.txt").read_text(encoding="utf-8").strip()
 
 
 @needs_shared

@@ -1,7 +1,10 @@
 """The output folder: checkpoints, resuming, and files that are not ours."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -155,3 +158,33 @@ def test_an_unusable_folder_or_number_of_jobs_is_refused(tmp_path):
         run(tmp_path / "file")
     with pytest.raises(cx.InputError, match="jobs=0"):
         small_study().run(jobs=0)
+
+
+def test_a_second_study_in_the_same_folder_is_refused_at_its_start(tmp_path):
+    out, heard = tmp_path / "out", []
+
+    def start_another(done, total):
+        if done in (0, total):
+            with pytest.raises(cx.InputError, match="Another study is running"):
+                run(out / ".." / "out", seed=8, progress=lambda done, total: heard.append(done))
+            heard.append("refused")
+
+    run(out, progress=start_another)
+    assert heard == ["refused", "refused"]
+    run(tmp_path / "alone")
+    assert (out / "scores.csv").read_bytes() == (tmp_path / "alone" / "scores.csv").read_bytes()
+    assert run(out).reused == 3
+
+
+def test_a_study_in_another_process_holds_the_folder_until_it_is_killed(tmp_path):
+    waits = "lambda *_: (print('running', flush=True), input())"
+    code = f"import circumflex as cx; cx.Study.from_toml('study.toml').run('out', jobs=1, progress={waits})"
+    write_spec(tmp_path)
+    with subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path, stdin=PIPE, stdout=PIPE, text=True) as other:
+        try:
+            assert other.stdout.readline() == "running\n"
+            with pytest.raises(cx.InputError, match="Another study is running"):
+                run(tmp_path / "out")
+        finally:
+            other.kill()
+    assert run(tmp_path / "out").report.exists()

@@ -14,7 +14,7 @@ from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, listed
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 from circumflex.tables.encoded import Features, Outcome
-from circumflex.tables.frames import aligned, as_frame
+from circumflex.tables.frames import Table, Values, aligned, as_frame
 from circumflex.tables.schema import Schema, encode_outcome
 
 _BY_CLASS = ("box", "density", "strip")
@@ -27,7 +27,7 @@ _MOST_CLASSES = len(PALETTE) * len(_LINES)
 
 
 @named_arguments
-def feature_plot(x: Any, y: Any, plot: str | None = None) -> Figure:
+def feature_plot(x: Table, y: Values, plot: str | None = None) -> Figure:
     """Draws each numeric predictor against the outcome, as caret's `featurePlot` does.
 
     Unlike caret's, each panel has its own scale. Gaps are left out of a panel, and counted in its title.
@@ -59,7 +59,7 @@ def feature_plot(x: Any, y: Any, plot: str | None = None) -> Figure:
     return figure
 
 
-def _checked(x: Any, y: Any, kind: str | None) -> tuple[Features, Outcome]:
+def _checked(x: Table, y: Values, kind: str | None) -> tuple[Features, Outcome]:
     frame, most = as_frame(x, "x"), _MOST_PAIRED if kind == "pairs" else _MOST_PANELS
     if not len(frame) or not 0 < frame.shape[1] <= most:
         raise InputError(f"x has {len(frame)} rows and {frame.shape[1]} columns. Pass rows of 1 to {most} columns.")

@@ -50,7 +50,7 @@ def _bin_edges(values: Floats) -> Floats:
         return np.linspace(values.min(), values.max(), bins + 1)
     # Bins that held unequal numbers of possible ratings would show false peaks.
     width = max(round((np.ptp(values) + 1) / bins), 1)
-    return values.min() - 0.5 + width * np.arange(np.ptp(values) // width + 2)
+    return float(values.min()) - 0.5 + width * np.arange(np.ptp(values) // width + 2, dtype=np.float64)
 
 
 def _class_sizes(axes: Axes, screening: Screening) -> None:

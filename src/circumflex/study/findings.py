@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -91,7 +90,7 @@ class Findings:
         beats = dict(zip(self.models, self.against_baseline.table["beats_baseline"], strict=True))
         rows = []
         for place, (entry, by_metric) in enumerate(self.ranked.items(), 1):
-            row: dict[str, Any] = {"rank": place if entry in beats else None, **entry._asdict()}
+            row: dict[str, object] = {"rank": place if entry in beats else None, **entry._asdict()}
             for metric, scores in by_metric.items():
                 row |= {metric: scores.mean, f"{metric}_se": scores.naive_se}
                 row[f"{metric}_corrected_se"] = scores.corrected_se

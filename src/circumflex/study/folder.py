@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from circumflex.common.atomic import replacing
 from circumflex.common.errors import InputError
 from circumflex.study.running.checkpoints import Checkpoints
@@ -73,6 +75,24 @@ class Folder:
     def _list(self, written: Written) -> None:
         with replacing(self._listing) as file:
             file.write(json.dumps(sorted(written)).encode())
+
+
+@contextmanager
+def claimed(path: Path, inputs: Collection[Path]) -> Iterator[Folder]:
+    """The folder, for this study alone. The system holds the lock, and frees it however the process ends."""
+    folder = Folder(path, inputs)
+    lock = FileLock(folder.checkpoints.folder / ".lock")
+    with writing_in(path):
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            raise InputError(
+                f"Another study is running in {str(path)!r}. Wait until it ends, or choose another folder."
+            ) from None
+    try:
+        yield folder
+    finally:
+        lock.release()
 
 
 @contextmanager

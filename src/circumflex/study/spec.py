@@ -17,7 +17,7 @@ from circumflex.common.arguments import one_of, whole_number
 from circumflex.common.errors import InputError, listed, unknown
 from circumflex.preprocessing.sampling import SAMPLINGS
 from circumflex.stream import LARGEST_SEED
-from circumflex.study.models import FAMILIES, METHODS, Family
+from circumflex.study.models import FAMILIES, MODELS, Family
 
 FILE_OPTIONS = ("sheet", "sep", "decimal", "encoding")
 _REQUIRED = {
@@ -49,7 +49,7 @@ class Settings:
 
     @property
     def families(self) -> list[Family]:
-        return [family for family in FAMILIES if any(model in family.methods for model in self.models)]
+        return [family for family in FAMILIES if any(MODELS[name].family is family for name in self.models)]
 
 
 def read_spec(path: Path) -> dict[str, Any]:
@@ -100,7 +100,7 @@ def checked_settings(
     folds = whole_number("folds", folds, 2, limits.RESAMPLES)
     if not _is_number(p) or not 0 < p < 1:
         raise InputError(f"p={listed([p])} is not usable: it must be a share between 0 and 1, such as 0.7.")
-    asked = METHODS if models is None else [one_of("model", name, METHODS) for name in names_in("models", models)]
+    asked = MODELS if models is None else [one_of("model", name, MODELS) for name in names_in("models", models)]
     return Settings(
         seed=whole_number("seed", seed, -LARGEST_SEED, LARGEST_SEED - partitions),
         partitions=partitions,
@@ -108,7 +108,7 @@ def checked_settings(
         folds=folds,
         repeats=whole_number("repeats", repeats, 1, limits.RESAMPLES // folds),
         sampling=one_of("sampling", "none" if sampling is None else sampling, (*SAMPLINGS, "none")),
-        models=tuple(model for model in METHODS if model in asked),
+        models=tuple(model for model in MODELS if model in asked),
     )
 
 

@@ -1,7 +1,7 @@
 """The twelve-model study."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 from numbers import Integral
 from os import PathLike
 from pathlib import Path
@@ -12,12 +12,12 @@ from circumflex.common.errors import InputError, listed
 from circumflex.r.check.rerun import require_r
 from circumflex.study.data import Sample, load_samples
 from circumflex.study.findings import Findings, StudyResult, scores_table
-from circumflex.study.folder import REPORT, Folder
-from circumflex.study.models import METHODS, Entry, Family
+from circumflex.study.folder import REPORT, claimed
+from circumflex.study.models import FAMILIES, MODELS, Entry, Family, StudyModel
 from circumflex.study.running.against_r import cross_checks
+from circumflex.study.running.cluster import connected
 from circumflex.study.running.fitting import Task, warnings_of
-from circumflex.study.running.run import Fits, Progress
-from circumflex.study.running.workers import connected
+from circumflex.study.running.workers import Fits, Progress
 from circumflex.study.spec import (
     checked_classes,
     checked_instruments,
@@ -119,9 +119,13 @@ class Study:
         return study
 
     @property
+    def models(self) -> dict[str, StudyModel]:
+        return {name: MODELS[name] for name in self.settings.models}
+
+    @property
     def entries(self) -> list[Entry]:
         """Every instrument with every model."""
-        return [Entry(instrument, model) for instrument in self.instruments for model in self.settings.models]
+        return [Entry(instrument, model) for instrument in self.instruments for model in self.models]
 
     def sample_of(self, instrument: str) -> Sample:
         return next(sample for sample in self.samples if instrument in sample.items)
@@ -142,6 +146,7 @@ class Study:
         ----------
         out : path, optional
             The folder for scores.csv, report.html and the checkpoints from which a stopped study resumes.
+            Only one study at a time can use it.
         jobs : int
             Worker processes; -1 is one for each core. The scores do not depend on it.
         scheduler : str, optional
@@ -155,18 +160,19 @@ class Study:
             raise InputError(f"jobs={listed([jobs])} is not usable: it must be a number of workers, or -1 for all.")
         tasks = self._tasks()
         if cross_check:
-            require_r(METHODS[model] for model in self.settings.models)
-        with nullcontext() if scheduler is None else connected(scheduler) as client:
-            folder = None if out is None else Folder(_path("out", out), self._inputs)
+            require_r(model.method for model in self.models.values())
+        with ExitStack() as stack:
+            client = None if scheduler is None else stack.enter_context(connected(scheduler))
+            folder = None if out is None else stack.enter_context(claimed(_path("out", out), self._inputs))
             fits = Fits(tasks, folder.checkpoints if folder else None, progress or (lambda done, total: None))
             with fits.running(jobs, client):
                 report = self._new_report() if folder else None
                 findings = {family.name: self._found(family, fits, report) for family in self.settings.families}
-        first = {task.entry: task for task in tasks if task.partition == 1}
-        checks = cross_checks([first[entry] for entry in self.entries], jobs) if cross_check else None
-        scores = scores_table(findings.values(), self.instruments)
-        if folder and report:
-            folder.publish(report.files(scores, checks), [task.key for task in tasks])
+            first = {task.entry: task for task in tasks if task.partition == 1}
+            checks = cross_checks([first[entry] for entry in self.entries], jobs) if cross_check else None
+            scores = scores_table(findings.values(), self.instruments)
+            if folder and report:
+                folder.publish(report.files(scores, checks), [task.key for task in tasks])
         warned = warnings_of(record for entry in self.entries for record in fits.of(entry))
         return StudyResult(scores, findings, checks, warned, fits.reused, folder.path / REPORT if folder else None)
 
@@ -175,17 +181,18 @@ class Study:
 
     def _tasks(self) -> list[Task]:
         answers = {name: sample.answers[items] for sample in self.samples for name, items in sample.items.items()}
-        return [
-            Task.of(entry, partition, self.sample_of(entry.instrument), answers[entry.instrument], self.settings)
-            for entry in self._in_running_order(self.entries)
-            for partition in range(1, self.settings.partitions + 1)
-        ]
+        tasks = []
+        for entry in self._in_running_order(self.entries):
+            model, sample = self.models[entry.model], self.sample_of(entry.instrument)
+            for partition in range(1, self.settings.partitions + 1):
+                tasks.append(Task.of(entry, model, partition, sample, answers[entry.instrument], self.settings))
+        return tasks
 
     def _in_running_order(self, entries: Sequence[Entry]) -> list[Entry]:
-        """The report on the ratings is made while C5.0 runs. Short fits come last, so that no worker waits long."""
+        """One family is reported on while the next runs. Short fits come last, so that no worker waits long."""
         items = {name: len(items) for sample in self.samples for name, items in sample.items.items()}
-        order = ("lm", "rpart_numeric", "C5.0", "rpart_class")
-        return sorted(entries, key=lambda entry: (order.index(entry.model), -items[entry.instrument]))
+        order = {name: (FAMILIES.index(model.family), -model.cost) for name, model in self.models.items()}
+        return sorted(entries, key=lambda entry: (order[entry.model], -items[entry.instrument]))
 
     def _new_report(self) -> "Report":
         from circumflex.study.report.report import Report  # slow to import, so it waits until the workers are busy
@@ -194,7 +201,7 @@ class Study:
 
     def _found(self, family: Family, fits: Fits, report: "Report | None") -> Findings:
         """Each step waits only for the fits that it needs."""
-        entries = [entry for entry in self.entries if entry.family is family]
+        entries = [entry for entry in self.entries if self.models[entry.model].family is family]
         if report:
             for entry in self._in_running_order(entries):
                 report.add_model(entry, fits.of(entry))
@@ -204,7 +211,7 @@ class Study:
         return findings
 
 
-def _path(what: str, path: Any) -> Path:
+def _path(what: str, path: object) -> Path:
     if not isinstance(path, str | PathLike) or "\0" in str(path):
         raise InputError(f"{what} must be a path, not {listed([path])}.")
     return Path(path)

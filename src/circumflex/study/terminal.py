@@ -10,7 +10,7 @@ from rich.table import Column, Table
 
 if TYPE_CHECKING:
     from circumflex.study.findings import Findings, StudyResult
-    from circumflex.study.running.run import Progress
+    from circumflex.study.running.workers import Progress
 
 _ONLY_IN_FILES = ("Precision", "Recall")  # five metrics beside two names do not fit 80 columns
 

@@ -1,25 +1,29 @@
 """The report's chapter on the data: its rows, classes, gaps and screening."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 import pandas as pd
 
+from circumflex.common.arrays import Ints
 from circumflex.common.display import joined
 from circumflex.inference.hypothesis.screening import screen
 from circumflex.study.data import Sample
+from circumflex.study.models import StudyModel, learners
 from circumflex.study.report.parts import Block, Picture, Section, Table, slug
 from circumflex.study.spec import Classes, intervals
 
 
-def data_sections(samples: Sequence[Sample], classes: Classes, group: str | None, seed: int) -> list[Block]:
+def data_sections(
+    samples: Sequence[Sample], models: Collection[StudyModel], classes: Classes, group: str | None, seed: int
+) -> list[Block]:
     sections: list[Block] = []
     for position, sample in enumerate(samples):
         name, where = (f"-{slug(position, sample.name)}", f": {sample.name}") if len(samples) > 1 else ("", "")
         rows: list[Block] = [_rows(sample), _instruments(sample, name), *_classes(sample, classes, name)]
         sections += [
             Section(f"Rows, instruments and classes{where}", rows),
-            Section(f"Rows left out or imputed{where}", _gaps(sample, name)),
+            Section(f"Rows left out or imputed{where}", _gaps(sample, models, name)),
             Section(f"Screening{where}", _screening(sample, group, seed, name)),
         ]
     return sections
@@ -35,7 +39,7 @@ def _rows(sample: Sample) -> str:
     )
 
 
-def _span(counts: np.ndarray) -> str:
+def _span(counts: Ints) -> str:
     return f"{counts.min():,}" if counts.min() == counts.max() else f"{counts.min():,} to {counts.max():,}"
 
 
@@ -61,7 +65,7 @@ def _classes(sample: Sample, classes: Classes, name: str) -> list[Block]:
     return blocks
 
 
-def _gaps(sample: Sample, name: str) -> list[Block]:
+def _gaps(sample: Sample, models: Collection[StudyModel], name: str) -> list[Block]:
     total, gaps = len(sample.answers) + sample.unrated, sample.answers.isna()
     left_out = f"Rows left out because they have no rating: {sample.unrated:,} of {total:,}."
     if not gaps.any(axis=None):
@@ -73,11 +77,20 @@ def _gaps(sample: Sample, name: str) -> list[Block]:
     by_instrument = pd.DataFrame(rows, columns=["instrument", "gaps", "rows_with_a_gap", "rows_with_no_answer"])
     by_item = gaps.sum().loc[lambda counts: counts > 0].rename_axis("item").reset_index(name="gaps")
     return [
-        f"{left_out} For lm, a gap in an item is imputed with the median of each resample's own training rows. The "
-        "trees take gaps as they are; rpart learns nothing from a row with no answer at all, but still predicts it.",
+        " ".join([left_out, *_treatments(models)]),
         Table(f"gaps-by-instrument{name}", "Gaps by instrument", by_instrument),
         Table(f"gaps-by-item{name}", "Gaps by item", by_item),
     ]
+
+
+def _treatments(models: Collection[StudyModel]) -> list[str]:
+    sentences = []
+    if imputed := learners(models, taking_gaps=False):
+        median = "the median of each resample's own training rows"
+        sentences.append(f"For {joined(imputed)}, a gap in an item is imputed with {median}.")
+    if passed := learners(models, taking_gaps=True):
+        sentences.append(f"For {joined(passed)}, gaps stay as they are.")
+    return [*sentences, *dict.fromkeys(model.on_gaps for model in models if model.on_gaps)]
 
 
 def _screening(sample: Sample, group: str | None, seed: int, name: str) -> list[Block]:

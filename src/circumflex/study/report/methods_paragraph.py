@@ -8,18 +8,12 @@ import circumflex
 from circumflex.common.display import joined
 from circumflex.inference.hypothesis.result import ALPHA
 from circumflex.study.data import Sample
-from circumflex.study.models import CLASSES, RATINGS
+from circumflex.study.models import CLASSES, learners
 from circumflex.study.spec import Settings, intervals
 
 if TYPE_CHECKING:
     from circumflex.study.study import Study
 
-_MODELS = {
-    "lm": "linear regression on the rating",
-    "rpart_numeric": "a CART regression tree on the rating (Breiman et al., 1984)",
-    "C5.0": "C5.0 on the classes (Quinlan, 1993)",
-    "rpart_class": "a CART classification tree on the classes (Breiman et al., 1984)",
-}
 _SAMPLINGS = {
     "up": "up-sampling",
     "down": "down-sampling",
@@ -38,7 +32,7 @@ def methods_paragraph(study: "Study") -> str:
     sentences = [
         *map(_sample, study.samples),
         f"The rating was cut into {len(bands)} classes: {joined(bands)}.",
-        f"For each instrument we fitted {joined(_MODELS[model] for model in settings.models)}.",
+        f"For each instrument we fitted {joined(model.words for model in study.models.values())}.",
         *_resampling(settings, is_grouped=study.group is not None),
         *_gaps(study),
         *_comparison(study),
@@ -78,11 +72,11 @@ def _resampling(settings: Settings, is_grouped: bool) -> list[str]:
 
 def _gaps(study: "Study") -> list[str]:
     gaps = sum(int(sample.answers.isna().sum().sum()) for sample in study.samples)
-    models, treatments = study.settings.models, []
-    if "lm" in models:
-        treatments.append("imputed for linear regression with the median of each fit's training rows")
-    if models != ("lm",):
-        treatments.append("passed to the trees as missing")
+    treatments = []
+    if imputed := learners(study.models.values(), taking_gaps=False):
+        treatments.append(f"imputed for {joined(imputed)} with the median of each fit's training rows")
+    if passed := learners(study.models.values(), taking_gaps=True):
+        treatments.append(f"passed to {joined(passed)} as missing")
     return [f"Missing answers ({gaps:,}) were {joined(treatments)}."] if gaps else []
 
 
@@ -92,10 +86,7 @@ def _comparison(study: "Study") -> list[str]:
         f"compared with that of a baseline that predicts {family.baseline}."
         for family in study.settings.families
     ]
-    if RATINGS in study.settings.families:
-        sentences.append("Rsquared is the squared correlation of predicted and observed ratings.")
-    if CLASSES in study.settings.families:
-        sentences.append("Precision, recall and F1 are unweighted means over the classes in a test set.")
+    sentences += [family.note for family in study.settings.families]
     welch = (
         " (where the respondents differ, in Welch's form, with each variance at least the score's sampling variance)"
     )

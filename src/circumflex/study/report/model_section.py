@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from circumflex.common.arrays import Floats
 from circumflex.common.display import number
 from circumflex.inference.hypothesis.agreement import Agreement, observed_against_predicted
 from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
 from circumflex.plots.tree import tree_plot
-from circumflex.study.data import Sample
 from circumflex.study.models import Entry
 from circumflex.study.report.parts import Block, Listing, Pair, Picture, Section, Table
 from circumflex.study.running.fitting import TIMED_ROWS, Record, warnings_of
@@ -26,12 +25,11 @@ _MOST_ITEMS = 20
 class ModelAccount:
     section: Section
     agreement: Agreement
-    costs: dict[str, Any]
+    costs: dict[str, object]
 
 
-def account_of(entry: Entry, records: Sequence[Record], sample: Sample, name: str, seed: int) -> ModelAccount:
-    """`name` is the model's part of a file name."""
-    observed = sample.outcome(entry.family).take(sample.partitions.held_out(0))
+def account_of(entry: Entry, records: Sequence[Record], observed: Outcome, name: str, seed: int) -> ModelAccount:
+    """`observed` is the first test set's outcome, and `name` is the model's part of a file name."""
     predicted = np.array(records[0].predicted)
     agreement = observed_against_predicted(observed, predicted, seed)
     blocks: list[Block] = [
@@ -45,7 +43,8 @@ def account_of(entry: Entry, records: Sequence[Record], sample: Sample, name: st
 
 
 def _tuning(records: Sequence[Record], name: str) -> Table:
-    table = pd.DataFrame([record.tuning | {_size_unit(records): record.size} for record in records], dtype=object)
+    unit = _size_unit(records)
+    table = pd.DataFrame([record.tuning | ({unit: record.size} if unit else {}) for record in records], dtype=object)
     table.insert(0, "partition", range(1, len(records) + 1))
     cells = table.map(lambda value: number(value) if isinstance(value, float) else str(value))
     # Ten partitions read best across the page; many more do not fit.
@@ -63,7 +62,7 @@ def _importance(records: Sequence[Record], name: str) -> Table:
     return Table(f"{name}-importance", caption, table, shown, bars="importance")
 
 
-def _predictions(observed: Outcome, predicted: np.ndarray, name: str) -> Picture:
+def _predictions(observed: Outcome, predicted: Floats, name: str) -> Picture:
     if not observed.has_classes:
         caption = "Observed against predicted, on the first test set"
         return Picture.of(
@@ -80,27 +79,27 @@ def _itself(record: Record, name: str) -> list[Block]:
         table = pd.DataFrame(record.coefficients)
         table["note"] = np.where(table["estimate"].isna(), "aliased: constant, or determined by other items", "")
         return [Table(f"{name}-coefficients", "Coefficients, from the first partition", table)]
-    boosted = " (the first boosting trial)" if record.tuning.get("trials", 1) > 1 else ""
+    boosted = " (the first boosting trial)" if record.trials > 1 else ""
     if record.rules is not None:
         *rules, default = record.rules
         some = f"The first {_MOST_RULES} of {len(rules)} rules" if len(rules) > _MOST_RULES else "Rules"
         caption = f"{some}, from the first partition{boosted}"
         return [Listing(name, caption, [*rules[:_MOST_RULES], default], record.text or "")]
-    outline = [Branch(**branch) for branch in record.outline or ()]
-    return [
-        Picture.of(f"{name}-tree", f"The tree, from the first partition{boosted}", tree_plot, outline),
-        Listing(name, "", (), record.text or ""),
-    ]
+    listing = Listing(name, "", (), record.text or "")
+    if record.outline is None:
+        return [listing]
+    outline = [Branch(**branch) for branch in record.outline]
+    return [Picture.of(f"{name}-tree", f"The tree, from the first partition{boosted}", tree_plot, outline), listing]
 
 
 def _size_unit(records: Sequence[Record]) -> str:
     return " or ".join(sorted({record.size_unit for record in records}))
 
 
-def _costs(records: Sequence[Record]) -> dict[str, Any]:
+def _costs(records: Sequence[Record]) -> dict[str, object]:
     """Medians over the partitions."""
     return {
-        "size": float(np.median([record.size for record in records])),
+        "size": float(np.median(np.array([record.size for record in records], dtype=float))),
         "unit": _size_unit(records),
         "predictions_per_second": TIMED_ROWS / np.median([record.prediction_seconds for record in records]),
         "seconds_to_refit": np.median([record.refit_seconds for record in records]),

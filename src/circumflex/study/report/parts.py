@@ -8,7 +8,7 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import matplotlib
 import pandas as pd
@@ -44,7 +44,7 @@ class Table:
         return csv_bytes(self.frame)
 
     @property
-    def columns(self) -> list[dict[str, Any]]:
+    def columns(self) -> list[dict[str, object]]:
         """Each column's heading and cells, as text."""
         cells = formatted(self.frame if self.shown is None else self.shown)
         return [
@@ -65,7 +65,7 @@ class Picture:
     content: bytes
 
     @classmethod
-    def of(cls, name: str, caption: str, plot: Callable[..., Figure], *arguments: Any) -> "Picture":
+    def of(cls, name: str, caption: str, plot: Callable[..., Figure], *arguments: object) -> "Picture":
         svg = io.BytesIO()
         with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "circumflex"}), warnings.catch_warnings():
             # Text stays text, so the browser supplies the glyphs that matplotlib's font lacks.
@@ -149,7 +149,7 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return text.getvalue().encode(errors="replace")
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if not isinstance(value, str):
         return "NA" if pd.isna(value) else str(value)
     text = _CONTROLS.sub(" ", value)

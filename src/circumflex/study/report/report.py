@@ -36,7 +36,9 @@ class Report:
 
     def __init__(self, study: "Study") -> None:
         self._study = study
-        self._data = data_sections(study.samples, study.classes, study.group, study.settings.seed)
+        self._data = data_sections(
+            study.samples, study.models.values(), study.classes, study.group, study.settings.seed
+        )
         self._models: dict[Entry, ModelAccount] = {}
         self._verdicts: list[Block] = []
         self._scores: list[Block] = []
@@ -46,7 +48,9 @@ class Report:
         study = self._study
         instrument = slug(study.instruments.index(entry.instrument), entry.instrument)
         name = f"{instrument}-{entry.model.lower().replace('.', '').replace('_', '-')}"
-        self._models[entry] = account_of(entry, records, study.sample_of(entry.instrument), name, study.settings.seed)
+        sample = study.sample_of(entry.instrument)
+        observed = sample.outcome(study.models[entry.model].family).take(sample.partitions.held_out(0))
+        self._models[entry] = account_of(entry, records, observed, name, study.settings.seed)
 
     def add_findings(self, findings: Findings) -> None:
         self._verdicts.append(Section(f"Predicting the {findings.family.name}", findings.verdicts))

@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from circumflex.common.atomic import replacing
 from circumflex.study.running.fitting import Record
@@ -45,5 +44,5 @@ class Checkpoints:
         return self.folder / f"fit-{key}.json"
 
 
-def _header(key: str, fit: Any) -> dict[str, Any]:
+def _header(key: str, fit: object) -> dict[str, object]:
     return {"kind": _KIND, "format": FORMAT, "key": key, "sha256": hashlib.sha256(json.dumps(fit).encode()).hexdigest()}

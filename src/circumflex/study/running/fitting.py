@@ -9,26 +9,28 @@ from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
 import circumflex
 from circumflex.common.arrays import Floats, Ints
-from circumflex.common.errors import InputError, SetupError
+from circumflex.common.errors import InputError
 from circumflex.diagnostics.importance import var_imp
-from circumflex.metrics.classes import mean_class_scores
-from circumflex.metrics.scoring import counts_of, default_scores
+from circumflex.metrics.classes import counts_of, mean_class_scores
+from circumflex.metrics.scoring import default_scores
 from circumflex.study.data import Sample
-from circumflex.study.models import CLASSES, METHODS, Entry, Family
+from circumflex.study.models import Entry, Family, StudyModel
 from circumflex.study.spec import Settings
 from circumflex.tables.encoded import Outcome
 from circumflex.training.control import TrainControl
 from circumflex.training.fit import Fit
 from circumflex.training.train import train
+from circumflex.trees.outline import Branch
 
 TIMED_ROWS = 1_000
+_LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "imbalanced-learn", "statsmodels")
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Record:
     scores: dict[str, float]
     tuning: dict[str, Any]
     importance: dict[str, float]
-    size: int
+    size: int | None  # None for a model that has no measure of size
     size_unit: str
     warnings: list[str]
     tuning_seconds: float
@@ -50,6 +52,7 @@ class Record:
     coefficients: dict[str, list[Any]] | None = None
     outline: list[dict[str, Any]] | None = None
     rules: list[str] | None = None
+    trials: int = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,7 @@ class Task:
     """All that decides one fit and its scores."""
 
     entry: Entry
+    model: StudyModel
     partition: int  # from 1, as in scores.csv
     answers: pd.DataFrame
     outcome: Outcome
@@ -64,24 +68,24 @@ class Task:
     training: Ints
     held_out: Ints
     settings: Settings
-    version: str
 
     @classmethod
-    def of(cls, entry: Entry, partition: int, sample: Sample, answers: pd.DataFrame, settings: Settings) -> "Task":
+    def of(
+        cls, entry: Entry, model: StudyModel, partition: int, sample: Sample, answers: pd.DataFrame, settings: Settings
+    ) -> "Task":
         rows = sample.partitions.training(partition - 1), sample.partitions.held_out(partition - 1)
-        outcome = sample.outcome(entry.family)
-        return cls(entry, partition, answers, outcome, sample.groups, *rows, settings, circumflex.__version__)
+        return cls(entry, model, partition, answers, sample.outcome(model.family), sample.groups, *rows, settings)
 
     @property
     def sampling(self) -> str:
-        return self.settings.sampling if self.entry.family is CLASSES else "none"
+        return self.settings.sampling if self.model.family.has_classes else "none"
 
     @cached_property
     def key(self) -> str:
         """A digest of the inputs and the software, so that stale work is never found."""
         settings = self.settings
         described = [
-            [self.version, _source_digest(), _library_versions(), self.entry, self.partition, self.sampling],
+            [software(), self.entry, self.model.method, self.partition, self.sampling],
             [settings.seed, settings.folds, settings.repeats],
             [list(self.answers.columns), self.outcome.name, self.outcome.levels],
         ]
@@ -91,25 +95,24 @@ class Task:
         return digest.hexdigest()[:32]
 
     def run(self) -> Record:
-        if self.version != circumflex.__version__:
-            raise SetupError("A worker has another version of circumflex. Install the same one on every machine.")
         fit, warned = self.fit()
         test = self.answers.iloc[self.held_out]
         predicted = self._as_numbers(fit.predict(test))
         size = fit.final_model.size()
-        assert size is not None
         record = Record(
             scores=scores_of(self.outcome.take(self.held_out), predicted),
             tuning=fit.best_tune,
-            importance=var_imp(fit)["Overall"].to_dict(),
-            size=int(size.amount),
-            size_unit=size.unit,
+            importance=var_imp(fit).max(axis="columns").to_dict(),  # some methods give a column for each class
+            size=int(size.amount) if size else None,
+            size_unit=size.unit if size else "",
             warnings=warned,
             tuning_seconds=fit.times["everything"],
             refit_seconds=fit.times["final"],
             prediction_seconds=_prediction_seconds(fit, test),
         )
-        return replace(record, predicted=predicted.tolist(), **_description(fit)) if self.partition == 1 else record
+        if self.partition > 1:
+            return record
+        return _described(replace(record, predicted=predicted.tolist()), fit.final_model)
 
     def fit(self) -> tuple[Fit, list[str]]:
         """The fit with its warnings. They are told once in the end, and not by every partition."""
@@ -122,12 +125,12 @@ class Task:
         if self.outcome.has_classes:  # whole respondents can take a class out of the training rows
             y = y.cat.remove_unused_categories()
         settings = self.settings
-        imputes = self.entry.model == "lm" and self.answers.isna().any(axis=None)
+        imputes = not self.model.takes_gaps and self.answers.isna().any(axis=None)
         try:
             return train(
                 self.answers.iloc[self.training].reset_index(drop=True),
                 y,
-                METHODS[self.entry.model],
+                self.model.method,
                 tr_control=TrainControl("repeatedcv", settings.folds, settings.repeats, sampling=self.sampling),
                 pre_process=["medianImpute"] if imputes else None,
                 groups=None if self.groups is None else self.groups[self.training],
@@ -139,8 +142,8 @@ class Task:
 
     def _as_numbers(self, predicted: pd.Series) -> Floats:
         if self.outcome.has_classes:
-            return predicted.cat.set_categories(list(self.outcome.levels)).cat.codes.to_numpy(float)
-        return predicted.to_numpy(float)
+            predicted = predicted.cat.set_categories(list(self.outcome.levels)).cat.codes
+        return np.asarray(predicted, dtype=np.float64)
 
 
 def warnings_of(records: Iterable[Record]) -> list[str]:
@@ -163,6 +166,16 @@ def baseline_scores(sample: Sample, family: Family) -> list[dict[str, float]]:
     return scores
 
 
+def software() -> dict[str, str]:
+    """The version of all the code on which a fit's numbers depend."""
+    return {"circumflex": f"{circumflex.__version__} (source {_source_digest()[:16]})", **_library_versions()}
+
+
+@cache
+def _library_versions() -> dict[str, str]:
+    return {name: version(name) for name in _LIBRARIES}
+
+
 @cache
 def _source_digest() -> str:
     """Two installs from a repository can differ under one version number."""
@@ -172,11 +185,6 @@ def _source_digest() -> str:
     return digest.hexdigest()
 
 
-@cache
-def _library_versions() -> list[str]:
-    return [version(name) for name in ("numpy", "numba", "pandas", "scikit-learn", "imbalanced-learn", "statsmodels")]
-
-
 def _prediction_seconds(fit: Fit, test: pd.DataFrame) -> float:
     batch = test.iloc[np.arange(TIMED_ROWS) % len(test)]
     started = time.perf_counter()
@@ -184,13 +192,38 @@ def _prediction_seconds(fit: Fit, test: pd.DataFrame) -> float:
     return time.perf_counter() - started
 
 
-def _description(fit: Fit) -> dict[str, Any]:
-    model: Any = fit.final_model
-    if fit.method == "lm":
-        parts = {"coefficients": model.coefficient_table().reset_index(names="term").to_dict("list")}
-    elif fit.best_tune.get("model") == "rules":
-        parts = {"rules": model.rule_sentences()}
-    else:
-        parts = {"outline": [vars(branch) for branch in model.outline()]}
-    trials = range(1, model.trials) if fit.method == "C5.0" else ()
-    return {"text": "\n\n".join([str(model), *(model.text(trial) for trial in trials)]), **parts}
+@runtime_checkable
+class _HasCoefficients(Protocol):
+    def coefficient_table(self) -> pd.DataFrame: ...
+
+
+@runtime_checkable
+class _HasOutline(Protocol):
+    def outline(self) -> list[Branch] | None: ...
+
+
+@runtime_checkable
+class _HasRules(Protocol):
+    def rule_sentences(self) -> list[str] | None: ...
+
+
+@runtime_checkable
+class _HasTrials(Protocol):
+    trials: int
+
+    def text(self, trial: int) -> str: ...
+
+
+def _described(record: Record, model: object) -> Record:
+    """The record, with whatever the model offers to say of itself."""
+    texts = [model.text(trial) for trial in range(model.trials)] if isinstance(model, _HasTrials) else [str(model)]
+    table = model.coefficient_table() if isinstance(model, _HasCoefficients) else None
+    outline = model.outline() if isinstance(model, _HasOutline) else None
+    return replace(
+        record,
+        text="\n\n".join(texts),
+        trials=len(texts),
+        coefficients=None if table is None else table.reset_index(names="term").to_dict("list"),
+        outline=None if outline is None else [vars(branch) for branch in outline],
+        rules=model.rule_sentences() if isinstance(model, _HasRules) else None,
+    )

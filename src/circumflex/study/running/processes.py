@@ -11,42 +11,50 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import TypeVar
 
 from circumflex.common.errors import CircumflexError
 
 RESUME = "Run the same command again: it does only the fits that are left."
 
+Result = TypeVar("Result")
+
 
 @contextmanager
-def in_processes(calls: Sequence[Callable[[], Any]], jobs: int) -> Iterator[Iterator[Any]]:
+def in_processes(calls: Sequence[Callable[[], Result]], jobs: int) -> Iterator[Iterator[Result]]:
     """The results as they come. Not threads: on questionnaires' small tables, much of a fit holds the GIL."""
-    from joblib import Parallel, delayed, effective_n_jobs
+    from joblib import Parallel, delayed
 
-    parallel = Parallel(
-        effective_n_jobs(jobs) if calls else 1,
-        return_as="generator_unordered",
-        batch_size=1,
-        max_nbytes=None,
-        initializer=_become_worker,
-    )
-    results = parallel(delayed(call)() for call in calls)
-    try:
-        yield results
-        next(results, None)  # lets joblib see that all is done, so that it keeps the workers
-    except BrokenExecutor as error:
-        raise CircumflexError(f"A worker was killed, perhaps for lack of memory. {RESUME}") from error
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # that tasks were cancelled is no news after an error
-            results.close()
+    with _own_backend():
+        parallel = Parallel(
+            worker_count(jobs) if calls else 1,
+            return_as="generator_unordered",
+            batch_size=1,
+            max_nbytes=None,
+            initializer=_become_worker,
+        )
+        results = parallel(delayed(call)() for call in calls)
+        try:
+            yield results
+            next(results, None)  # lets joblib see that all is done, so that it keeps the workers
+        except BrokenExecutor as error:
+            raise CircumflexError(f"A worker was killed, perhaps for lack of memory. {RESUME}") from error
+        finally:
+            with warnings.catch_warnings(action="ignore"):  # that tasks were cancelled is no news after an error
+                results.close()
+
+
+def worker_count(jobs: int) -> int:
+    from joblib import effective_n_jobs
+
+    with _own_backend():
+        return int(effective_n_jobs(jobs))
 
 
 @contextmanager
 def starting_workers(jobs: int) -> Iterator[None]:
     """The workers import their libraries while this process imports its own, when the other cores are idle."""
-    from joblib import effective_n_jobs
-
-    with in_processes([_import_libraries] * effective_n_jobs(jobs), jobs) as started:
+    with in_processes([_import_libraries] * worker_count(jobs), jobs) as started:
         yield
         list(started)
 
@@ -57,9 +65,18 @@ def collect_less_garbage() -> None:
     atexit.register(gc.freeze)
 
 
+@contextmanager
+def _own_backend() -> Iterator[None]:
+    """Sets aside whatever the caller has configured for joblib."""
+    from joblib import parallel_config
+
+    with parallel_config(backend="loky", prefer=None, require=None, verbose=0):
+        yield
+
+
 def _import_libraries() -> None:
     importlib.import_module("circumflex.study.running.workers")
-    importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()  # else the first kernel does
+    importlib.import_module("circumflex.stream").Stream(1).runif(1)  # numba sets itself up at its first kernel
 
 
 def _become_worker() -> None:
