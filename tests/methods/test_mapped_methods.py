@@ -309,7 +309,7 @@ def test_words_predict_numbers(method):
     assert quick(x, 100.0 + (y == "cause"), method, CV, pre_process=["tfidf"]).results["RMSE"][0] < 0.3
 
 
-@pytest.mark.skipif(not PUBMED.exists(), reason="needs the PubMed sentences")
+@pytest.mark.skipif(not PUBMED.exists(), reason="needs ../shared")
 @pytest.mark.parametrize(("method", "accuracy"), [("svmLinear", 0.74), ("nb", 0.62)])
 def test_real_sentences(method, accuracy):
     table, control = pd.read_csv(PUBMED), cx.TrainControl("cv", 5)

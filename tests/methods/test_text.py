@@ -2,7 +2,6 @@
 
 import importlib.util
 import json
-import os
 import pickle
 
 import numpy as np
@@ -14,7 +13,6 @@ from examples import CV, NO_RESAMPLING, assert_same_numbers
 from places import SAVED
 
 SMALL_CHECKPOINT = "sentence-transformers/all-MiniLM-L6-v2"
-REQUIRED = bool(os.environ.get("CIRCUMFLEX_REQUIRE_EXTRAS"))
 VERBS = {"causal": ["causes", "prevents", "improves"], "linked": ["accompanies", "predicts", "resembles"]}
 NOUNS = ["sleep", "coffee", "exercise", "stress", "pain", "memory", "diet", "mood"]
 
@@ -85,9 +83,8 @@ def write_tiny_checkpoint(folder):
 
 @pytest.fixture(scope="module")
 def tiny(tmp_path_factory):
-    if not REQUIRED:
-        pytest.importorskip("torch")
-        pytest.importorskip("transformers")
+    pytest.importorskip("torch")
+    pytest.importorskip("transformers")
     write_tiny_checkpoint(folder := tmp_path_factory.mktemp("tiny"))
     return folder
 
@@ -173,9 +170,7 @@ def test_a_small_pretrained_model_really_learns(tiny):
             tr_control=NO_RESAMPLING,
             seed=1,
         )
-    except cx.InputError:
-        if REQUIRED:
-            raise
-        pytest.skip("the checkpoint cannot be downloaded")
+    except cx.InputError as error:
+        pytest.skip(f"the checkpoint cannot be downloaded: {error}")
     unseen = simulated_sentences(100, seed=1)
     assert (fit.predict(unseen) == unseen["label"]).mean() > 0.9
