@@ -39,7 +39,7 @@ def sampled(data: Dataset, rows: Ints, sampling: Any, stream: Stream) -> Dataset
         return data.take(rows)
     if sampling in ("up", "down"):
         return data.take(rows[_drawn_rows(data.y.values[rows], len(data.y.levels), sampling, stream)])
-    from circumflex.resampling import synthetic  # imbalanced-learn is slow to import
+    from circumflex.preprocessing import synthetic  # imbalanced-learn is slow to import
 
     if isinstance(sampling, str):
         return synthetic.smote(data.take(rows), SMOTE_NEIGHBOURS, stream, to_mean_size=sampling == "smote_hybrid")
