@@ -11,7 +11,7 @@ import numpy as np
 
 import circumflex as cx
 
-ratings = cx.workload.simulate()  # R reads ratings.to_csv("ratings.csv", index=False)
+ratings = cx.workload.simulate().drop(columns="utility")  # R reads ratings.to_csv("ratings.csv", index=False)
 
 
 def assert_as_printed(ours, printed):

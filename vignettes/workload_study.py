@@ -63,7 +63,7 @@ labels = ["underload", "optimal", "overload"]
 [instruments]
 NASA-TLX = ["mental", "physical", "temporal", "performance", "effort", "frustration"]
 WP = ["central", "response", "spatial", "verbal", "visual", "auditory", "manual", "speech"]
-Context = ["parallelism", "interruptions", "motivation", "skill", "knowledge", "arousal"]
+Context = ["parallelism", "interruptions", "motivation", "skill", "utility", "knowledge", "arousal"]
 """
 )
 

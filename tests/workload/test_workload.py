@@ -35,7 +35,8 @@ def first_of_each_pair(answers, name="{}_vs_{}"):
 def test_simulated_ratings_have_three_instruments_and_uneven_bands():
     ratings = simulate()
     assert [len(items) for items in INSTRUMENTS.values()] == [6, 8, 20]
-    assert list(ratings) == [*INSTRUMENTS["Extended feature set"], "mwl", "band"]
+    assert set(ratings.columns[:-2]) == {item for items in INSTRUMENTS.values() for item in items}
+    assert list(ratings.columns[-2:]) == ["mwl", "band"]
     numbers = ratings.drop(columns="band")
     assert (numbers.dtypes == "int64").all()
     assert numbers.isin(range(1, 21)).all(axis=None)
@@ -43,9 +44,15 @@ def test_simulated_ratings_have_three_instruments_and_uneven_bands():
     assert (ratings["band"].cat.codes == (ratings["mwl"] - 1) // 4).all()
 
 
+def test_the_extended_feature_set_is_the_published_one():
+    resources = {"central", "spatial", "verbal", "visual", "auditory", "manual", "speech"}
+    further = {"parallelism", "interruptions", "motivation", "skill", "utility", "knowledge", "arousal"}
+    assert set(INSTRUMENTS["Extended feature set"]) == {*TLX, *resources, *further}
+
+
 def test_a_seed_fixes_the_simulated_ratings():
     # Answers recorded from R rest on this table.
-    assert zlib.crc32(simulate().to_csv(lineterminator="\n").encode()) == 3166807938
+    assert zlib.crc32(simulate().drop(columns="utility").to_csv(lineterminator="\n").encode()) == 3166807938
     stream = cx.Stream(5)
     assert simulate(20, stream).equals(simulate(20, 5))
     assert not simulate(20, stream).equals(simulate(20, 5))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from circumflex.common.errors import InputError, listed
 from circumflex.tables.readers.columns import match_column, numeric_column, row_name
 
 
-def matched_columns(table: pd.DataFrame, names: Iterable[str], argument: str) -> list[str]:
+def matched_columns(table: pd.DataFrame, names: object, argument: str) -> list[str]:
     if isinstance(names, str) or not isinstance(names, Iterable):
         raise InputError(f"{argument}={listed([names])} is not usable: it must be a list of column names.")
     columns = [match_column(table, name) for name in names]
@@ -21,7 +20,7 @@ def matched_columns(table: pd.DataFrame, names: Iterable[str], argument: str) ->
     return columns
 
 
-def checked_scale(scale: Any) -> tuple[float, float]:
+def checked_scale(scale: object) -> tuple[float, float]:
     ends = list(scale) if isinstance(scale, Iterable) else []
     if len(ends) != 2 or not all(isinstance(end, Real) for end in ends) or not -np.inf < ends[0] < ends[1] < np.inf:
         raise InputError(f"scale={scale!r} is not usable: give the lowest and the highest answer, such as (1, 20).")

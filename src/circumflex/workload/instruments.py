@@ -2,11 +2,12 @@
 
 TLX_ITEMS = ("mental", "physical", "temporal", "performance", "effort", "frustration")
 PROFILE_ITEMS = ("central", "response", "spatial", "verbal", "visual", "auditory", "manual", "speech")
-_CONTEXT_ITEMS = ("parallelism", "interruptions", "motivation", "skill", "knowledge", "arousal")
+# `interruptions` stands for the published item "context".
+_FURTHER_ITEMS = ("parallelism", "interruptions", "motivation", "skill", "utility", "knowledge", "arousal")
 
 # Lists, since pandas reads a tuple as one column's name.
 INSTRUMENTS: dict[str, list[str]] = {
     "NASA-TLX": [*TLX_ITEMS],
     "Workload Profile": [*PROFILE_ITEMS],
-    "Extended feature set": [*TLX_ITEMS, *PROFILE_ITEMS, *_CONTEXT_ITEMS],
+    "Extended feature set": [*TLX_ITEMS, *(item for item in PROFILE_ITEMS if item != "response"), *_FURTHER_ITEMS],
 }

@@ -1,20 +1,19 @@
 """The scores of NASA-TLX and the Workload Profile."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import pandas as pd
 
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, listed
-from circumflex.tables.frames import as_frame
+from circumflex.tables.frames import Table, as_frame
 from circumflex.workload import weights
 from circumflex.workload.answers import checked_scale, matched_columns, numbers_within
 from circumflex.workload.instruments import PROFILE_ITEMS, TLX_ITEMS
 
 
 def raw_tlx(
-    data: Any,
+    data: Table,
     items: Sequence[str] = TLX_ITEMS,
     *,
     scale: tuple[float, float] = (0, 100),
@@ -45,11 +44,11 @@ def raw_tlx(
 
 
 def weighted_tlx(
-    data: Any,
+    data: Table,
     items: Sequence[str] = TLX_ITEMS,
     *,
-    choices: Any = None,
-    tallies: Any = None,
+    choices: weights.Weights | None = None,
+    tallies: weights.Weights | None = None,
     scale: tuple[float, float] = (0, 100),
     reverse: Sequence[str] = (),
 ) -> pd.Series:
@@ -80,14 +79,14 @@ def weighted_tlx(
     table = as_frame(data, "data")
     columns = matched_columns(table, items, "items")
     ratings = _ratings(table, columns, scale, reverse)
-    if choices is None:
+    if tallies is not None:
         wins = weights.from_tallies(table, columns, tallies)
-    else:
+    elif choices is not None:
         wins = weights.from_choices(table, columns, choices)
     return pd.Series((ratings * wins).sum(axis=1) / wins.sum(axis=1), index=table.index, name="weighted_tlx")
 
 
-def profile(data: Any, items: Sequence[str] = PROFILE_ITEMS, *, scale: tuple[float, float] = (0, 100)) -> pd.Series:
+def profile(data: Table, items: Sequence[str] = PROFILE_ITEMS, *, scale: tuple[float, float] = (0, 100)) -> pd.Series:
     """The Workload Profile (Tsang and Velazquez, 1996), as the mean of its eight items.
 
     The mean stays on the scale of the answers. Multiply it by 8 for the sum that some papers report.
@@ -106,7 +105,7 @@ def profile(data: Any, items: Sequence[str] = PROFILE_ITEMS, *, scale: tuple[flo
     return raw_tlx(data, items, scale=scale).rename("profile")
 
 
-def _ratings(table: pd.DataFrame, columns: list[str], scale: Any, reverse: Sequence[str]) -> Floats:
+def _ratings(table: pd.DataFrame, columns: list[str], scale: tuple[float, float], reverse: Sequence[str]) -> Floats:
     if len(columns) < 2:
         raise InputError("A score needs at least two items. Name their columns in items.")
     low, high = checked_scale(scale)

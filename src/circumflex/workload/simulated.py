@@ -35,6 +35,7 @@ _ITEMS: dict[str, tuple[float, dict[str, float]]] = {
     "knowledge": (10.5, {"expertise": 3.0}),
     "arousal": (11.0, {"pressure": 1.2}),
 }
+_UTILITY = (12.0, {"expertise": 0.6, "distraction": -0.8})
 _ITEM_NOISE = 1.8
 _RATING_NOISE = 1.0
 
@@ -58,14 +59,14 @@ def simulate(n: int = 600, seed: Seed = 2019, *, respondents: int | None = None)
     Returns
     -------
     DataFrame
-        The 20 items of `INSTRUMENTS` and the overall rating `mwl`, all whole numbers from 1 to 20, and
+        The 21 items of `INSTRUMENTS` and the overall rating `mwl`, all whole numbers from 1 to 20, and
         `band`, which cuts `mwl` into five uneven classes at 4, 8, 12 and 16.
 
     Examples
     --------
     >>> ratings = simulate()
     >>> ratings.shape
-    (600, 22)
+    (600, 23)
     >>> list(ratings["band"].cat.categories)
     ['very low', 'low', 'medium', 'high', 'very high']
     """
@@ -81,12 +82,18 @@ def simulate(n: int = 600, seed: Seed = 2019, *, respondents: int | None = None)
         habit = 1.5 * _bell(stream, people)[person]
         table["respondent"] = [f"R{number:0{len(str(people))}}" for number in person + 1]
     for item, (typical, loadings) in _ITEMS.items():
-        signal = sum(points * traits[trait] for trait, points in loadings.items())
-        table[item] = _on_scale(typical + signal + _ITEM_NOISE * _bell(stream, n))
+        table[item] = _answers(typical, loadings, traits, _bell(stream, n))
     table["mwl"] = _on_scale(_workload(traits) + habit + _RATING_NOISE * _bell(stream, n))
     table["band"] = pd.cut(table["mwl"], list(BREAKS), labels=list(BANDS), ordered=False)
+    # Drawn last, so that the other columns do not depend on it: answers recorded from R rest on their values.
+    table.insert(table.columns.get_loc("mwl"), "utility", _answers(*_UTILITY, traits, _bell(stream, n)))
     table.attrs["seed"] = stream.seed
     return table
+
+
+def _answers(typical: float, loadings: dict[str, float], traits: dict[str, Floats], noise: Floats) -> Ints:
+    signal = sum(points * traits[trait] for trait, points in loadings.items())
+    return _on_scale(typical + signal + _ITEM_NOISE * noise)
 
 
 def _workload(traits: dict[str, Floats]) -> Floats:

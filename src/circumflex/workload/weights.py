@@ -3,19 +3,22 @@
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from math import comb
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, listed
-from circumflex.tables.frames import as_frame
+from circumflex.tables.frames import Table, as_frame
 from circumflex.tables.readers.columns import folded, row_name
 from circumflex.workload.answers import matched_columns, numbers_within
 
+Weights: TypeAlias = Sequence[str] | Mapping[str, Sequence[str]] | Table
+"""Names of columns, perhaps each with its pair of items; or a table of those columns."""
 
-def from_tallies(table: pd.DataFrame, items: list[str], tallies: Any) -> Floats:
+
+def from_tallies(table: pd.DataFrame, items: list[str], tallies: Weights) -> Floats:
     source, columns = _source(table, tallies, "tallies", len(items))
     named = [_items_in(column, items) for column in columns]
     if sorted(named) == [(at,) for at in range(len(items))]:
@@ -30,7 +33,7 @@ def from_tallies(table: pd.DataFrame, items: list[str], tallies: Any) -> Floats:
     return _possible(source, items, counts)
 
 
-def from_choices(table: pd.DataFrame, items: list[str], choices: Any) -> Floats:
+def from_choices(table: pd.DataFrame, items: list[str], choices: Weights) -> Floats:
     source, columns = _source(table, choices, "choices", comb(len(items), 2))
     counts = np.zeros((len(table), len(items)))
     for column, offered in zip(columns, _offers(columns, items, choices), strict=True):
@@ -48,9 +51,9 @@ def from_choices(table: pd.DataFrame, items: list[str], choices: Any) -> Floats:
     return _possible(source, items, counts)
 
 
-def _source(table: pd.DataFrame, given: Any, argument: str, needed: int) -> tuple[pd.DataFrame, list[str]]:
+def _source(table: pd.DataFrame, given: Weights, argument: str, needed: int) -> tuple[pd.DataFrame, list[str]]:
     """The table that holds the weights, and their columns."""
-    if np.ndim(given) == 2:
+    if np.asarray(given, dtype=object).ndim == 2:
         source = as_frame(given, argument)
         if len(source) != len(table) or (isinstance(given, pd.DataFrame) and not source.index.equals(table.index)):
             raise InputError(f"{argument} and data have different rows. Give them the same index, or join them.")
@@ -66,7 +69,7 @@ def _items_in(column: str, items: list[str]) -> tuple[int, ...]:
     return tuple(at for at, item in enumerate(items) if folded(item) in folded(column))
 
 
-def _offers(columns: list[str], items: list[str], choices: Any) -> Sequence[Sequence[int]]:
+def _offers(columns: list[str], items: list[str], choices: Weights) -> Sequence[Sequence[int]]:
     """The items on offer in each column: its pair where that is known, or else all."""
     every_pair = list(combinations(range(len(items)), 2))
     if isinstance(choices, Mapping):
