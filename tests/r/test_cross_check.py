@@ -87,6 +87,12 @@ def test_an_outcome_in_tiny_units_cannot_hide_a_difference(check):
     assert check(replace(fit, workflow=other.workflow)).differing == ["predictions"]
 
 
+def test_nesting_signs_and_conversions_in_a_formula_agree(check):
+    formula = "as.numeric(load) ~ room/mental + effort + -effort + as.numeric(pace) + scale(noise, 1, 1)"
+    found = check(cx.train(formula, TABLE, "lm", tr_control=control(), seed=1))
+    assert found.agrees, found
+
+
 def test_doubles_reach_r_bit_for_bit(session):
     values = np.array([0.1 + 0.2, 5e-324, 1.7976931348623157e308, -0.0, 1 / 3])
     assert session.ask("values", {"values": values}).tobytes() == values.tobytes()

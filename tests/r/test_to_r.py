@@ -56,6 +56,12 @@ CASES = {
     "a stream in use": lambda: by_formula("mwl ~ mental", "lm", seed=used_stream(624 * 2)),
     "a stream long in use": lambda: by_formula("mwl ~ mental", "lm", seed=used_stream(2_000_001, "Rounding")),
     "functions": lambda: by_formula("log(mwl + 1) ~ . - load + I(-mental^2 / 3) + log(effort, 2) * room", "lm"),
+    "signs and nesting": lambda: by_formula("mwl ~ room/mental + effort + -effort - -noise + noise %in% expert", "lm"),
+    "numbers from levels": lambda: by_formula(
+        "mwl ~ as.numeric(room) + as.numeric(expert) + as.integer(noise * 9)", "lm"
+    ),
+    "a scale of one": lambda: by_formula("mwl ~ scale(mental, center = 1, scale = 1) + noise", "knn"),
+    "what R spells otherwise": lambda: by_formula("mwl ~ poly(noise, 2, TRUE) + scale(mental, 1, -3)^1", "knn"),
     "interactions before the dot": lambda: by_formula("mwl ~ room:expert + . - load - pace - 1", "rpart"),
     "a computed class": lambda: by_formula("I(mwl > 10) ~ mental + factor(effort > 9)", "glm"),
     "numbers as labels": lambda: by_columns(PREDICTORS, "load", "C5.0", NUMBERED, tune_grid=ONE_C50),

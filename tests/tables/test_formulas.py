@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import circumflex as cx
 from examples import CV, NO_RESAMPLING, mixed_table, pitfall_table
-from places import R_ANSWERS
+from places import R_ANSWERS, SAVED
 
 R_MATRICES = json.loads((R_ANSWERS / "model_matrices.json").read_text())
 RECORDED_DIGITS = 1e-11
@@ -115,6 +115,26 @@ def test_new_rows_use_the_training_rows_scale_polynomials_and_levels():
     assert fit.predict(table.iloc[[4]]).item() == pytest.approx(fit.predict(table)[4])
 
 
+def test_as_numeric_gives_a_categoricals_positions_and_refuses_labels_that_spell_other_numbers():
+    doses = pd.DataFrame({"dose": pd.Categorical([20, 5, 10]), "text": ["20", "5", "10"], "rank": ["3", "1", "2"]})
+    assert matrix("~ as.numeric(dose) + as.numeric(rank)", doses).T.to_numpy().tolist() == [[3, 1, 2]] * 2
+    with pytest.raises(cx.InputError, match=r"as.numeric\(text\) could mean"):
+        matrix("~ as.numeric(text)", doses)
+
+
+def test_a_long_run_of_signs_is_read():
+    assert list(matrix("~ x + " + "-" * 5000 + "z", pitfall_table())) == ["x"]
+
+
+def test_a_formula_of_format_1_keeps_the_meaning_that_it_was_trained_with():
+    # Release 0.1.0 read score ~ scale(x, center = 1, scale = 1) + scale(z, 2, FALSE) + t + -t as written below.
+    fit, table = cx.load(SAVED / "format-1" / "lm-old-formula.fit"), mixed_table()
+    same = cx.train("score ~ scale(x) + I(z - 2)", table, "lm", tr_control=NO_RESAMPLING)
+    assert fit.final_model.coefficients.tolist() == pytest.approx(same.final_model.coefficients.tolist())
+    assert fit.predict(table).tolist() == pytest.approx(same.predict(table).tolist())
+    assert "score ~ scale(x) + scale(z, center = 2, scale = FALSE)," in fit.to_r()
+
+
 def test_a_column_that_the_formula_removes_is_not_needed():
     table = mixed_table().assign(day=pd.Timestamp("2020-01-01"))
     fit = cx.train("score ~ . - kind - day", table, method="lm", tr_control=CV, seed=1)
@@ -130,7 +150,11 @@ def test_a_column_that_the_formula_removes_is_not_needed():
         ("y ~ x z", "lacks an operator"),
         ("y ~ (x + z", "brackets"),
         ("y ~ x +", "Cannot read"),
-        ("y ~ x / z", r"I\(a / b\)"),
+        ("y ~ x > z", r"arithmetic in I\(\)"),
+        ("y ~ x + * z", "Cannot read"),
+        ("y ~ scale(x, scale = 0)", "divides by 0"),
+        ("y ~ I(x^200)", r"I\(x\^200\) holds values too large"),
+        ("y ~ I(x^100):I(z^100)", "holds values too large"),
         ("y ~ x^z", r"I\(a\^2\)"),
         ("y ~ x + (1 | g)", "cannot hold '|'"),
         ("y ~ sin(x)", "cannot use 'sin'"),
@@ -145,6 +169,7 @@ def test_a_bad_formula_says_what_is_wrong(formula, message):
 
 
 PIECES = [*"xzgy.+-*:^(),=~01 `/<", "2", "1e999", "I(", "log(", "poly(", "scale(", "factor(", "raw=", "TRUE", "==", "!"]
+PIECES += ["%in%", "as.numeric("]
 
 
 @settings(max_examples=400)

@@ -162,7 +162,7 @@ def test_omitted_rows_are_counted_and_positions_refer_to_the_given_table():
         (pd.date_range("2020", periods=90).strftime("%d/%m/%Y"), "'x' holds dates written as text"),
         (pd.date_range("2020", periods=90).strftime("%d %B %Y"), "'x' holds dates written as text"),
         (TABLE["x"].astype(str), "'x' holds numbers written as text"),
-        (pd.to_timedelta(range(90), "s"), "'x' holds dates or times"),
+        (pd.to_timedelta(range(90), "s"), "'x' holds times or durations"),
         ([[1]] * 90, "'x' must hold only numbers or only labels"),
         ([f"this is sentence number {i}" for i in range(90)], "free text.*tfidf"),
     ],

@@ -4,6 +4,7 @@ FORMULA_CHARACTERS = 100_000
 FORMULA_NESTING = 50
 DESIGN_COLUMNS = 10_000
 DESIGN_CELLS = 500_000_000
+LARGEST_VALUE = 1e100  # so that sums of squares stay finite
 FACTOR_LEVELS = 1_000
 GROUPED_LEVELS = 26  # for CART with three classes or more, where each further level doubles the search
 PAIRED_CLASSES = 100  # for a support vector machine, which fits every pair

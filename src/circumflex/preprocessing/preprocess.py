@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
 from circumflex.common.arguments import named_arguments
+from circumflex.common.arrays import Bools
 from circumflex.common.errors import FitError, InputError, listed, warn
 from circumflex.preprocessing.pipeline import Options, Preprocessor, checked_steps, imputes
 from circumflex.preprocessing.power import BoxCox, YeoJohnson
-from circumflex.tables.columns import refuse_words_among_numbers
+from circumflex.tables.disguises import refuse_words_among_numbers
 from circumflex.tables.encoded import Column, Features
-from circumflex.tables.frames import as_frame
+from circumflex.tables.frames import Table, as_frame
 from circumflex.tables.schema import Schema
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "integer-na", "decimal")
@@ -58,7 +58,7 @@ class PreProcess:
         return components and pd.DataFrame(components.rotation, self.kept, components.names(()))
 
     @named_arguments
-    def predict(self, newdata: Any) -> pd.DataFrame:
+    def predict(self, newdata: Table) -> pd.DataFrame:
         """The new data, transformed, on its own index. Columns are found by name; all others stay as they are."""
         frame, kept = as_frame(newdata, "The new data"), self.kept
         if isinstance(newdata, np.ndarray) and frame.shape[1] != self.shape[1]:
@@ -98,9 +98,9 @@ class PreProcess:
         done = "\n".join(["Pre-processing:", *(f"  - {label} ({counts[label]})" for label in labels)])
         return "\n\n".join([f"Created from {self.shape[0]} samples and {self.shape[1]} variables", done, *details])
 
-    def _warn_of_gaps(self, gaps: Any) -> None:
+    def _warn_of_gaps(self, gaps: Bools) -> None:
         if gaps.any():
-            names = [name for name, has_gap in zip(self.kept, gaps.any(axis=0), strict=True) if has_gap]
+            names = np.array(self.kept, dtype=object)[gaps.any(axis=0)]
             warn(
                 f"Rows that could not be transformed: {gaps.any(axis=1).sum()}. They have gaps in {listed(names)}. "
                 '"BoxCox" needs positive values, and "knnImpute" at least one value in a row.'
@@ -109,7 +109,7 @@ class PreProcess:
 
 @named_arguments
 def pre_process(
-    x: Any,
+    x: Table,
     method: str | Sequence[str] = ("center", "scale"),
     thresh: float = 0.95,
     pca_comp: int | None = None,

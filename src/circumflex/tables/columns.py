@@ -1,13 +1,14 @@
 """Reads one column of any pandas type as numbers or as labels, and refuses what is neither."""
 
 from numbers import Real
-from typing import Any, Literal
+from typing import Literal, cast
 
 import numpy as np
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from circumflex.common.arrays import Floats
+from circumflex.common import limits
+from circumflex.common.arrays import Bools, Floats
 from circumflex.common.errors import InputError, listed
 from circumflex.tables.encoded import Column, Label
 from circumflex.tables.levels import collated, label_text
@@ -19,19 +20,15 @@ _CONTENT: dict[str, Content] = {
     "boolean": "truths",
     "string": "strings",
 }
-_TIMES = ("datetime64", "datetime", "date", "time", "timedelta64", "timedelta", "period")
-_DATE_REMEDY = "Drop it, or turn it into numbers, such as days since the start."
-_DISGUISES = (
-    ("dates", r"[0-9]{1,4}[-/.] ?([0-9]{1,2}|[A-Za-z]{3,9})[-/.] ?[0-9]{1,4}([ T][-+0-9:.Z APM]+)?", _DATE_REMEDY),
-    ("dates", r"([0-9]{1,2} [A-Za-z]{3,9}|[A-Za-z]{3,9} [0-9]{1,2}),? [0-9]{4}( [0-9:]+)?", _DATE_REMEDY),
-    ("numbers", r"[-+]?[0-9]*\.[0-9]+([eE][-+]?[0-9]+)?", "Convert it with pd.to_numeric."),
-)
-_FEW_LABELS = 10  # as many days or doses may well be meant as labels
+_DATES = ("datetime64", "datetime", "date", "period")
+_TIMES = ("time", "timedelta64", "timedelta")
+DATE_REMEDY = "Drop it, or turn it into numbers, such as days since the start."
+TIME_REMEDY = "Drop it, or turn it into numbers, such as seconds."
 
 
 def content_of(series: pd.Series, name: str) -> Content:
     if isinstance(series.dtype, pd.CategoricalDtype):
-        if infer_dtype(series.cat.categories) not in _TIMES:
+        if infer_dtype(series.cat.categories) not in (*_DATES, *_TIMES):
             return "categories"
         series = series.cat.categories.to_series()
     if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiu":
@@ -40,12 +37,18 @@ def content_of(series: pd.Series, name: str) -> Content:
     inferred = infer_dtype(known)
     if inferred in _CONTENT:
         return _CONTENT[inferred]
-    if inferred in _TIMES:
-        raise InputError(f"Column {name!r} holds dates or times, which a model cannot use as they are. {_DATE_REMEDY}")
     odd = next((value for value in known if not isinstance(value, Real) or isinstance(value, bool)), known[0])
+    # A sheet gives a duration of under a day as a time of day, so one column can hold both.
+    odd_kind = infer_dtype([odd])
+    if odd_kind in _DATES:
+        raise InputError(f"Column {name!r} holds dates or times, which a model cannot use as they are. {DATE_REMEDY}")
+    if odd_kind in _TIMES:
+        raise InputError(
+            f"Column {name!r} holds times or durations, which a model cannot use as they are. {TIME_REMEDY}"
+        )
     raise InputError(
         f"Column {name!r} must hold only numbers or only labels, but holds {listed([odd])}"
-        f"{_row_of(series, series.map(lambda value: value is odd))}. Correct that value, or convert the column."
+        f"{row_of(series, series.map(lambda value: value is odd))}. Correct that value, or convert the column."
     )
 
 
@@ -58,10 +61,10 @@ def numbers_of(series: pd.Series, name: str) -> Floats:
         raise InputError(f"Column {name!r} holds a number too large to compute with. Rescale it.") from error
     if np.isinf(values).any():
         raise InputError(
-            f"Column {name!r} holds an infinite value{_row_of(series, np.isinf(values))}. "
+            f"Column {name!r} holds an infinite value{row_of(series, np.isinf(values))}. "
             "Correct it, or replace it with NaN to mark a gap."
         )
-    return values
+    return cast(Floats, values)
 
 
 def levels_of(series: pd.Series) -> tuple[Label, ...]:
@@ -81,39 +84,19 @@ def codes_of(series: pd.Series, column: Column) -> Floats:
             f"Column {column.name!r} holds the level {listed(unseen)}, which the training data did not have. "
             f"Recode it as one of {listed(column.levels)}, or train on data that includes it."
         )
-    return np.array([*(position[label_text(label)] for label in labels), np.nan])[codes]
+    return cast(Floats, np.array([*(position[label_text(label)] for label in labels), np.nan])[codes])
 
 
-def refuse_words_among_numbers(series: pd.Series, name: str) -> None:
-    """One stray word makes pandas read a whole numeric column as text, which would then pass for a factor."""
-    known = series.dropna().astype(str).str.strip()
-    if known.str.fullmatch(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?").mean() <= 0.5:
-        return
-    words = pd.to_numeric(known, errors="coerce").isna()
-    if words.any():
-        raise InputError(
-            f"Column {name!r} holds mostly numbers, but also {listed(known[words][:1])}{_row_of(known, words)}. "
-            'Correct that value or make it a gap. If the values are labels, convert them with astype("category").'
-        )
+def refuse_huge(largest: float, what: str) -> None:
+    if largest > limits.LARGEST_VALUE:
+        raise InputError(f"{what} holds values too large to square, past {limits.LARGEST_VALUE:g}. Rescale it first.")
 
 
-def refuse_disguised(series: pd.Series, name: str) -> None:
-    """Dates and fractions that were read as text would become a factor with a level for nearly every row."""
-    refuse_words_among_numbers(series, name)
-    distinct = pd.Series(series.dropna().unique()).astype(str).str.strip()
-    for what, pattern, remedy in _DISGUISES:
-        if len(distinct) > _FEW_LABELS and distinct.str.fullmatch(pattern).mean() > 0.5:
-            raise InputError(
-                f"Column {name!r} holds {what} written as text, such as {listed(distinct[:1])}. {remedy} If the "
-                'values are labels, convert them with astype("category").'
-            )
-
-
-def _label(value: Any) -> Label:
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if type(value) in (str, int, float, bool) else str(value)
-
-
-def _row_of(series: pd.Series, mask: Any) -> str:
+def row_of(series: pd.Series, mask: pd.Series | Bools) -> str:
     rows = series.index[np.asarray(mask, dtype=bool)].tolist()
     return f" in row {rows[0]!r}" if rows else ""
+
+
+def _label(value: object) -> Label:
+    value = value.item() if isinstance(value, np.generic) else value
+    return cast(Label, value) if type(value) in (str, int, float, bool) else str(value)

@@ -37,7 +37,7 @@ class Features:
     columns: tuple[Column, ...]
 
     def __len__(self) -> int:
-        return self.values.shape[0]
+        return int(self.values.shape[0])
 
     @property
     def names(self) -> list[str]:

@@ -23,29 +23,16 @@ Table: TypeAlias = pd.DataFrame | ArrayLike | Mapping[str, Values] | Sequence[ob
 """Rows and columns, as users pass them."""
 
 
-def as_frame(data: Any, argument: str = "data") -> pd.DataFrame:
+def as_frame(data: object, argument: str = "data") -> pd.DataFrame:
     """A table with unique text names. The columns of an array are named "0", "1" and so on."""
-    if _is_polars(data) and hasattr(data, "get_columns"):
-        data = pd.DataFrame({series.name: _from_polars(series) for series in data.get_columns()})
-    elif isinstance(data, np.ndarray | list | Mapping) and not isinstance(data, np.matrix):
-        try:
-            data = pd.DataFrame(data)
-        except (ValueError, TypeError) as error:
-            raise InputError(f"{argument} is not a table ({error}). Pass a DataFrame.") from error
-    elif isinstance(data, pd.Series):
-        data = data.to_frame()
-    elif not isinstance(data, pd.DataFrame):
-        raise InputError(
-            f"{argument} must be a table, not {type(data).__name__}. Pass a pandas or polars DataFrame or a numpy "
-            "array; read_table() reads one from a file."
-        )
-    names = [str(name) for name in data.columns]
+    frame = _converted(data, argument)
+    names = [str(name) for name in frame.columns]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"{argument} has more than one column named {listed(repeated)}. Rename or drop the copies.")
-    return data if names == list(data.columns) else data.set_axis(names, axis="columns")
+    return frame if names == list(frame.columns) else frame.set_axis(names, axis="columns")
 
 
-def as_series(values: Any, argument: str = "y") -> pd.Series:
+def as_series(values: object, argument: str = "y") -> pd.Series:
     """One column of values."""
     if isinstance(values, pd.Series):
         return values
@@ -60,7 +47,7 @@ def as_series(values: Any, argument: str = "y") -> pd.Series:
     return pd.Series(values)
 
 
-def aligned(x: Any, y: Any, arguments: tuple[str, str] = ("x", "y")) -> pd.Series:
+def aligned(x: Sized, y: object, arguments: tuple[str, str] = ("x", "y")) -> pd.Series:
     """`y` in the order of the rows of `x`: by index where both have one, and otherwise by position."""
     series = as_series(y, arguments[1])
     if len(series) != len(x):
@@ -86,7 +73,25 @@ def require_columns(wanted: Iterable[str], present: Iterable[str], argument: str
         raise InputError(f"{argument} has no column {listed(absent)}. {hint} Its columns are {listed(present, 12)}.")
 
 
-def _is_polars(value: Any) -> bool:
+def _converted(data: object, argument: str) -> pd.DataFrame:
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, pd.Series):
+        return data.to_frame()
+    if _is_polars(data) and hasattr(data, "get_columns"):
+        return pd.DataFrame({series.name: _from_polars(series) for series in data.get_columns()})
+    if isinstance(data, np.ndarray | list | Mapping) and not isinstance(data, np.matrix):
+        try:
+            return pd.DataFrame(data)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"{argument} is not a table ({error}). Pass a DataFrame.") from error
+    raise InputError(
+        f"{argument} must be a table, not {type(data).__name__}. Pass a pandas or polars DataFrame or a numpy "
+        "array; read_table() reads one from a file."
+    )
+
+
+def _is_polars(value: object) -> bool:
     return type(value).__module__.startswith("polars.")
 
 

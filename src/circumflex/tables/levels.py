@@ -2,9 +2,11 @@
 
 import unicodedata
 from collections.abc import Iterable
-from typing import Any
+from typing import TypeVar
 
 from circumflex.tables.encoded import Label
+
+AnyLabel = TypeVar("AnyLabel", bound=Label)
 
 _PUNCTUATION = "\t\n\v\f\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
 # Letters that Unicode collates as accented, although they do not decompose.
@@ -14,13 +16,13 @@ _LIGATURES = str.maketrans(
 _ACCENTS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u030b\u0303\u0307\u0338\u0327\u0328\u0304"
 
 
-def collated(labels: Iterable[Any]) -> list[Any]:
+def collated(labels: Iterable[AnyLabel]) -> list[AnyLabel]:
     """Sorts numbers by value, and text in Unicode collation: a, B, c."""
     labels = list(labels)
     return sorted(labels, key=collation_key) if any(isinstance(label, str) for label in labels) else sorted(labels)
 
 
-def collation_key(label: Label) -> tuple[Any, ...]:
+def collation_key(label: Label) -> tuple[list[tuple[int, float]], list[int], list[bool], str]:
     """Letters decide first, then accents, then case."""
     text = label_text(label)
     letters: list[tuple[int, float]] = []

@@ -1,7 +1,7 @@
 """Learns what each column of the training table is, and encodes any later table the same way."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -10,16 +10,10 @@ from circumflex.common import limits
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, listed
 from circumflex.common.stored import stored
-from circumflex.tables.columns import (
-    codes_of,
-    content_of,
-    levels_of,
-    numbers_of,
-    refuse_disguised,
-    refuse_words_among_numbers,
-)
+from circumflex.tables.columns import codes_of, content_of, levels_of, numbers_of, refuse_huge
+from circumflex.tables.disguises import refuse_disguised, refuse_identifier, refuse_words_among_numbers
 from circumflex.tables.encoded import Column, Features, Outcome
-from circumflex.tables.frames import as_frame, as_series, require_columns
+from circumflex.tables.frames import Table, Values, as_frame, as_series, require_columns
 from circumflex.tables.levels import label_text
 
 TextPolicy = Literal["refuse", "allow", "expect"]
@@ -35,7 +29,13 @@ class Schema:
     columns: tuple[Column, ...]
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame, text: TextPolicy = "refuse") -> "Schema":
+    def learn(cls, frame: pd.DataFrame, text: TextPolicy = "refuse", *, for_model: bool = True) -> "Schema":
+        """A table that is only described or recoded, and not `for_model`, may be of any width and hold identifiers."""
+        if for_model and frame.shape[1] > limits.DESIGN_COLUMNS:
+            raise InputError(
+                f"There are {frame.shape[1]:,} predictors, and the limit is {limits.DESIGN_COLUMNS:,} columns. "
+                "Select fewer, without looking at the outcome."
+            )
         contents = {name: content_of(series, name) for name, series in frame.items()}
         strings = [name for name, content in contents.items() if content == "strings"]
         for name in strings:
@@ -48,14 +48,16 @@ class Schema:
             )
         if text == "expect" and not (texts := texts or strings):
             raise InputError("No predictor holds text. Pass a column of sentences as strings, not as a category.")
-        return cls(
-            tuple(
-                Column(name, "text") if name in texts else _learn_column(frame[name], name, content)
-                for name, content in contents.items()
-            )
+        columns = tuple(
+            Column(name, "text") if name in texts else _learn_column(frame[name], name, content)
+            for name, content in contents.items()
         )
+        for name in strings:
+            if for_model and name not in texts:
+                refuse_identifier(frame[name], name)
+        return cls(columns)
 
-    def encode(self, data: Any) -> Features:
+    def encode(self, data: Table) -> Features:
         """Finds each column by name, whatever its position."""
         frame = as_frame(data, "The new data")
         if isinstance(data, np.ndarray) and not data.dtype.names and frame.shape[1] != len(self.columns):
@@ -71,7 +73,7 @@ class Schema:
         return Features(values, tuple(columns))
 
 
-def encode_outcome(y: Any, classes: bool = False) -> Outcome:
+def encode_outcome(y: Values, classes: bool = False) -> Outcome:
     """Numbers stay numbers, unless `classes` asks for whole numbers as labels. Gaps stay, as NaN."""
     series = as_series(y)
     name = "y" if series.name is None else str(series.name)
@@ -94,6 +96,7 @@ def encode_outcome(y: Any, classes: bool = False) -> Outcome:
 
 def _learn_column(series: pd.Series, name: str, content: str) -> Column:
     if content == "numbers":
+        refuse_huge(np.nanmax(np.abs(numbers_of(series, name)), initial=0), f"Column {name!r}")
         return Column(name)
     if content == "truths":
         return Column(name, "logical")

@@ -1,7 +1,7 @@
 """A first look at a table: the target's distribution, the gaps, and each column's association with the target."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from circumflex.inference.hypothesis.normality import Normality
 from circumflex.inference.hypothesis.result import ALPHA, holm, is_constant, present, results_table
 from circumflex.stream import Seed, as_stream
 from circumflex.tables.encoded import Outcome
-from circumflex.tables.frames import as_frame, require_columns
+from circumflex.tables.frames import Table, as_frame, require_columns
 from circumflex.tables.schema import Schema, encode_outcome
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ class Screening(Printable):
 
 
 @named_arguments
-def screen(data: Any, target: str, *, groups: str | None = None, seed: Seed = 1) -> Screening:
+def screen(data: Table, target: str, *, groups: str | None = None, seed: Seed = 1) -> Screening:
     """Describes a target's distribution, and tests its association with every other column.
 
     The test follows from the kinds of the two columns, and from Shapiro-Wilk's test of the numeric one (the
@@ -158,7 +158,7 @@ def screen(data: Any, target: str, *, groups: str | None = None, seed: Seed = 1)
     outcome, others = _varying(encode_outcome(frame[set_aside[0]])), frame.drop(columns=set_aside)
     if others.shape[1] == 0:
         raise InputError(f"data has no column to screen against {target!r}. Pass the predictors too.")
-    features = Schema.learn(others, text="allow").encode(others)
+    features = Schema.learn(others, text="allow", for_model=False).encode(others)
     stream = as_stream(seed)
     chooser = TestChooser(outcome, stream.integer())
     chosen = {column.name: chooser.test(column, features.values[:, i]) for i, column in enumerate(features.columns)}

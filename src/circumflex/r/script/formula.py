@@ -9,16 +9,20 @@ from circumflex.r.script.quoting import number, wrapped
 from circumflex.tables.formulas.formula import Formula, parse_formula
 from circumflex.tables.formulas.variables import FUNCTIONS, OPERATORS, Step, Variable
 
+# What reads here but stops R: a term to the power 1, and poly's `raw` or a setting of `scale` without its name.
+_NOT_R = re.compile(r"\^1(?![\d.])|poly\(.*,(TRUE|FALSE|[\d.]+,[\d.]+)\)|scale\(.*,(?![a-z]+=)")
+
 
 def formula_code(formula: Formula, names: Mapping[str, str], outcome: str) -> str:
     """The shortest spelling that means the same there. `names` maps each predictor to its syntactic name in R."""
-    spaced = re.sub(r"(?<=[\d.)])([-+*])", r" \1 ", formula.template.partition("~")[2])
+    spaced = re.sub(r"(?<=[\d.)])([-+*]|%in%)", r" \1 ", formula.template.partition("~")[2])
     right = replace(formula, template=spaced)
     variables = [variable_code(variable, names) for variable in formula.variables]
     terms = wrapped((":".join(variables[position] for position in term) for term in formula.terms), " + ")
     ending = "" if formula.intercept else " - 1"
     written = right.spelled(lambda name: names.get(name, "`no such column`"))
-    for spelling in (written, "." + ending, terms + ending):
+    spellings = [written, "." + ending, terms + ending]
+    for spelling in spellings[1:] if _NOT_R.search(formula.template) else spellings:
         if _means(f"{outcome} ~ {spelling}", formula, names, outcome):
             return f"{outcome} ~ {spelling}"
     # Variables multiply in the order that they first appear, which a term that is taken out again can set.

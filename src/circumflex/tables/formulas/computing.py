@@ -1,23 +1,24 @@
 """Computes a formula's variables from encoded columns."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from circumflex.common import limits
-from circumflex.common.arrays import Floats
-from circumflex.common.errors import InputError
+from circumflex.common.arrays import Bools, Floats
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.columns import codes_of
 from circumflex.tables.encoded import Column, Features
-from circumflex.tables.formulas.variables import Step, Variable
+from circumflex.tables.formulas.variables import AS_NUMBERS, Step, Variable
 
 _MOST_DEGREES = 30
 _ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 _COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
 _COMPARISONS |= {"==": np.equal, "!=": np.not_equal}
 _ELEMENTWISE = {"log2": np.log2, "log10": np.log10, "log1p": np.log1p, "exp": np.exp, "sqrt": np.sqrt, "abs": np.abs}
+_ELEMENTWISE |= {"as.numeric": np.positive, "as.double": np.positive, "as.integer": np.trunc}
 
 Learned = tuple[Floats, ...]
 """What a variable's `factor`, `scale` and `poly` steps took from the training rows, in order."""
@@ -59,8 +60,12 @@ def compute(
 
 def _apply(step: Step, stack: list[Computed], name: str, remembered: Callable[..., Floats]) -> Computed:
     operation, operand = step.operation, stack.pop()
+    if "factor" in operation and operand.column.kind == "logical":
+        return Computed(operand.values, Column(name, "factor", (False, True)))
     if operation == "I" or ("factor" in operation and operand.column.kind != "numeric"):
         return operand
+    if operation in AS_NUMBERS and operand.column.is_factor:
+        return _level_numbers(operand, name)
     x = _numbers(operand, name)
     gaps = np.isnan(x)
     if "factor" in operation:
@@ -88,7 +93,20 @@ def _numbers(operand: Computed, name: str) -> Floats:
     return operand.values
 
 
-def _refuse_undefined(values: Any, gaps: Any, name: str) -> None:
+def _level_numbers(factor: Computed, name: str) -> Computed:
+    """R numbers a factor's levels but reads a string's digits, and here both kinds of column are factors."""
+    spelled = pd.to_numeric(
+        pd.Series([level for level in factor.column.levels if isinstance(level, str)]), errors="coerce"
+    )
+    if len(spelled) and spelled.notna().all() and spelled.tolist() != list(range(1, len(spelled) + 1)):
+        raise InputError(
+            f"{name} could mean the numbers that the labels spell, such as {listed(factor.column.levels[:1])}, or "
+            "their positions among the levels. Convert the column first, with pd.to_numeric or .cat.codes + 1."
+        )
+    return Computed(factor.values + 1, Column(name))
+
+
+def _refuse_undefined(values: Floats, gaps: Bools, name: str) -> None:
     undefined = (~np.isfinite(values) & ~gaps).any(axis=1)
     if undefined.any():
         raise InputError(

@@ -12,6 +12,7 @@ import pandas as pd
 from circumflex.common import limits
 from circumflex.common.errors import InputError
 from circumflex.common.stored import stored
+from circumflex.tables.columns import refuse_huge
 from circumflex.tables.encoded import Column, Features
 from circumflex.tables.formulas.computing import Computed, Learned, compute, learns_from_rows
 from circumflex.tables.formulas.contrasts import contrast_values, suffixes
@@ -35,7 +36,15 @@ class Design:
     def learn(cls, formula: Formula, x: Features) -> "Design":
         _refuse_size(len(x), len(formula.variables))
         positions = _positions(x)
-        return cls(formula, tuple(compute(variable, x, positions, None)[1] for variable in formula.variables))
+        learned, largest = [], []
+        for variable in formula.variables:
+            (values, column), constants = compute(variable, x, positions, None)
+            learned.append(constants)
+            largest.append(float(np.nanmax(np.abs(values), initial=0)) if column.kind == "numeric" else 1.0)
+        for term in formula.terms:
+            name = ":".join(formula.variables[position].name for position in term)
+            refuse_huge(math.prod(largest[position] for position in term), f"The term {name}")
+        return cls(formula, tuple(learned))
 
     @property
     def learns_from_rows(self) -> bool:

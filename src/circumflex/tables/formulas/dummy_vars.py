@@ -1,7 +1,6 @@
 """caret's dummyVars."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -11,7 +10,7 @@ from circumflex.tables.encoded import Column
 from circumflex.tables.formulas.computing import Computed
 from circumflex.tables.formulas.design import Design, Part, model_matrix
 from circumflex.tables.formulas.formula import parse_formula
-from circumflex.tables.frames import as_frame
+from circumflex.tables.frames import Table, as_frame
 from circumflex.tables.schema import Schema
 
 
@@ -24,7 +23,7 @@ class DummyVars:
     full_rank: bool
     prefixes: dict[str, str]  # what stands before each level, for the factors that are renamed
 
-    def predict(self, newdata: Any) -> pd.DataFrame:
+    def predict(self, newdata: Table) -> pd.DataFrame:
         """The numeric columns, on the new data's index. A gap stays a gap."""
         x = self.schema.encode(newdata)
         terms = [self._renamed(term) for term in self.design.parts(x, every_level=not self.full_rank)]
@@ -39,7 +38,7 @@ class DummyVars:
 
 @named_arguments
 def dummy_vars(
-    formula: str, data: Any, sep: str = ".", levels_only: bool = False, full_rank: bool = False
+    formula: str, data: Table, sep: str = ".", levels_only: bool = False, full_rank: bool = False
 ) -> DummyVars:
     """Learns a 0/1 column for each level of each factor, as caret's `dummyVars` does.
 
@@ -67,7 +66,7 @@ def dummy_vars(
     if not isinstance(formula, str):
         raise InputError("dummy_vars() takes a formula first, as in dummy_vars('~ .', data).")
     parsed = parse_formula(formula, list(frame.columns))
-    schema = Schema.learn(frame[parsed.predictor_columns])
+    schema = Schema.learn(frame[parsed.predictor_columns], for_model=False)
     prefixes = {
         column.name: "" if levels_only else column.name + sep
         for column in schema.columns

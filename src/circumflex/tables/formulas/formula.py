@@ -1,10 +1,12 @@
 """R's model formulas (Wilkinson and Rogers, 1973), expanded into terms."""
 
+import functools
+import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 from circumflex.common import limits
 from circumflex.common.errors import InputError, listed
@@ -12,11 +14,17 @@ from circumflex.common.stored import stored
 from circumflex.tables.formulas.variables import FUNCTIONS, Variable, parse_variable
 from circumflex.tables.frames import require_columns
 
+if TYPE_CHECKING:
+    from formulaic.parser.types import ASTNode, Token
+
+Node: TypeAlias = "ASTNode | Token"
+
+_OPERATORS = "+ - * : / ^ or %in%"
 _WORD = re.compile(
     r"`(?P<quoted>[^`]+)`"
     r"|(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)L?(?![\w.])"
     r"|(?P<name>[\w.]+)(?P<opens>\s*(?:\(|=(?!=)))?"
-    r"|(?P<symbol>[-+*/:^~(),<>=!])"
+    r"|(?P<symbol>%in%|[-+*/:^~(),<>=!])"
     r"|(?P<other>\S)"
 )
 _SETTINGS = {setting for settings in FUNCTIONS.values() for setting in settings}
@@ -90,7 +98,7 @@ def _template(text: str) -> tuple[str, tuple[str, ...]]:
 def _piece(word: re.Match[str], names: dict[str, int]) -> str:
     if word["other"]:
         raise InputError(
-            f"A formula cannot hold {word[0]!r}. Its operators are + - * : ^ and '.'. Put odd names in `backticks`."
+            f"A formula cannot hold {word[0]!r}. Join its terms with {_OPERATORS}. Put odd names in `backticks`."
         )
     if word["opens"]:
         if word["name"] not in (FUNCTIONS if word["opens"].endswith("(") else _SETTINGS):
@@ -107,22 +115,32 @@ def _piece(word: re.Match[str], names: dict[str, int]) -> str:
 
 
 def _spelled(template: str, names: Sequence[str], name_of: Callable[[str], str] = str) -> str:
-    template = template.replace("as_factor", "as.factor")
+    template = template.replace("as_", "as.")
     return re.sub(r"v(\d+)", lambda placeholder: name_of(names[int(placeholder[1])]), template)
 
 
-def _syntax_tree(right: str, text: str) -> Any:
-    from formulaic.errors import FormulaicError
-    from formulaic.parser import DefaultOperatorResolver
-    from formulaic.parser.algos.tokenize import tokenize
-    from formulaic.parser.algos.tokens_to_ast import tokens_to_ast
+def _syntax_tree(right: str, text: str) -> Node:
+    from circumflex.tables.formulas.syntax import syntax_tree  # formulaic is slow to import
 
-    try:
-        return tokens_to_ast(tokenize(right), DefaultOperatorResolver())
-    except FormulaicError:
+    if (tree := syntax_tree(right)) is None:
         raise InputError(
-            f"Cannot read the formula {listed([text])}. Join its terms with + - * : or ^, and put arithmetic in I()."
-        ) from None
+            f"Cannot read the formula {listed([text])}. Join its terms with {_OPERATORS}, and put arithmetic in I()."
+        )
+    return tree
+
+
+def _operands(node: Node) -> Sequence[Node]:
+    return getattr(node, "args", ())
+
+
+def _symbol(node: Node) -> str:
+    """An operator's symbol, or a leaf's text."""
+    return str(node.operator.symbol if hasattr(node, "operator") else node.token)
+
+
+def _joined(terms: Terms) -> Terms:
+    """The one term that holds all the variables of these."""
+    return {functools.reduce(operator.or_, terms, 0): None}
 
 
 def _numbered(variables: list[Variable], terms: Terms) -> tuple[tuple[Variable, ...], tuple[tuple[int, ...], ...]]:
@@ -158,21 +176,27 @@ class _Expansion:
             raise InputError(f"The term {listed([variable.name])} uses no column. Remove it from the formula.")
         return variable
 
-    def terms(self, node: Any, removing: bool = False) -> Terms:
+    def terms(self, node: Node, removing: bool = False) -> Terms:
         # A long sum is a deep left spine, which recursion could not walk.
         spine = []
-        while len(getattr(node, "args", ())) == 2:
+        while len(_operands(node)) == 2:
             spine.append(node)
-            node = node.args[0]
-        terms = self._operand(node, removing)
+            node = _operands(node)[0]
+        terms = self._signed(node, removing) if _operands(node) else self._leaf(_symbol(node), removing)
         for parent in reversed(spine):
-            terms = self._combined(terms, parent.operator.symbol, parent.args[1], removing)
+            terms = self._combined(terms, _symbol(parent), _operands(parent)[1], removing)
         return terms
 
-    def _operand(self, node: Any, removing: bool) -> Terms:
-        if hasattr(node, "args") and node.operator.symbol in "+-":
-            return self._combined({}, node.operator.symbol, node.args[0], removing)
-        text = getattr(node, "token", None) or node.operator.symbol
+    def _signed(self, node: Node, removing: bool) -> Terms:
+        """A leading minus takes its terms away from nothing, so it can change only the intercept."""
+        minuses = 0
+        while len(_operands(node)) == 1:
+            minuses += _symbol(node) == "sign-"
+            node = _operands(node)[0]
+        terms = self.terms(node, removing != bool(minuses % 2))
+        return {} if minuses else terms
+
+    def _leaf(self, text: str, removing: bool) -> Terms:
         if text in ("0", "1"):
             self.intercept = (text == "1") != removing
             return {}
@@ -180,21 +204,23 @@ class _Expansion:
         self._spend(20 * len(variables), len(variables))
         return dict.fromkeys(self.bits.setdefault(variable, 1 << len(self.bits)) for variable in variables)
 
-    def _combined(self, left: Terms, symbol: str, node: Any, removing: bool) -> Terms:
+    def _combined(self, left: Terms, symbol: str, node: Node, removing: bool) -> Terms:
         if symbol == "^":
-            return self._power(left, str(getattr(node, "token", "")))
+            return self._power(left, _symbol(node))
         right = self.terms(node, removing != (symbol == "-"))
         if symbol == ":":
             return self._crossed(left, right)
-        if symbol == "*":
-            left |= right | self._crossed(left, right)
-        elif symbol == "+":
+        if symbol == "in":
+            return self._crossed(left, _joined(right))
+        if symbol == "+":
             left |= right
         elif symbol == "-":
             for term in right:
                 left.pop(term, None)
-        else:
-            raise InputError(f"A formula cannot join terms with {symbol!r}. For arithmetic write I(a {symbol} b).")
+        elif left and symbol == "*":  # in R, no terms crossed with some are none
+            left |= right | self._crossed(left, right)
+        elif left and symbol == "/":
+            left |= self._crossed(_joined(left), right)
         self._spend(len(right), len(left))
         return left
 

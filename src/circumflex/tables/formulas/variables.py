@@ -21,9 +21,10 @@ OPERATORS: dict[type, str] = {
     ast.Eq: "==",
     ast.NotEq: "!=",
 }
-# Each function, with the settings that may follow its first argument and their defaults.
+AS_NUMBERS = ("as.numeric", "as.double", "as.integer")
+# Each function, with the settings that may follow its first argument and their defaults. TRUE is 1 and FALSE is 0.
 FUNCTIONS: dict[str, dict[str, float]] = {
-    **{name: {} for name in ("I", "log2", "log10", "log1p", "exp", "sqrt", "abs", "factor", "as.factor")},
+    **{name: {} for name in ("I", "log2", "log10", "log1p", "exp", "sqrt", "abs", "factor", "as.factor", *AS_NUMBERS)},
     "log": {"base": math.e},
     "scale": {"center": 1, "scale": 1},
     "poly": {"degree": 1, "raw": 0},
@@ -93,16 +94,30 @@ def _step(node: ast.expr, names: Sequence[str]) -> tuple[Step, list[ast.expr]]:
             return Step(OPERATORS[type(op)]), [left, right]
         case ast.Call(func=ast.Name(id=function), args=[operand, *settings], keywords=keywords):
             function = function.replace("_", ".")
-            return Step(function, numbers=_settings(function, settings, keywords)), [operand]
+            given = _settings(function, settings, keywords)
+            if function == "scale":
+                operand, given = _without_literal_ones(operand, given)
+            numbers = (_number(given[name]) if name in given else float(d) for name, d in FUNCTIONS[function].items())
+            return Step(function, numbers=tuple(numbers)), [operand]
     raise InputError(f"A term may hold columns, numbers, arithmetic and the functions {', '.join(FUNCTIONS)}.")
 
 
-def _settings(function: str, values: list[ast.expr], keywords: list[ast.keyword]) -> tuple[float, ...]:
+def _settings(function: str, values: list[ast.expr], keywords: list[ast.keyword]) -> dict[str, ast.expr]:
     defaults = FUNCTIONS[function]
-    given = dict(zip(defaults, values, strict=False)) | {keyword.arg: keyword.value for keyword in keywords}
+    given = dict(zip(defaults, values, strict=False)) | {str(keyword.arg): keyword.value for keyword in keywords}
     if len(given) < len(values) + len(keywords) or not given.keys() <= defaults.keys():
         raise InputError(f"Write {function}({', '.join(['x', *defaults])}).")
-    return tuple(_number(given[name]) if name in given else float(default) for name, default in defaults.items())
+    return given
+
+
+def _without_literal_ones(operand: ast.expr, given: dict[str, ast.expr]) -> tuple[ast.expr, dict[str, ast.expr]]:
+    """A `scale` step takes 1 for TRUE and 0 for FALSE, so those numbers themselves are said in other ways."""
+    numbers = {name: _number(node) for name, node in given.items() if not isinstance(node, ast.Name)}
+    if numbers.get("scale") == 0:
+        raise InputError("It divides by 0. To leave the spread as it is, write scale = FALSE.")
+    if numbers.get("center") == 1:
+        operand = ast.BinOp(operand, ast.Sub(), ast.Constant(1))
+    return operand, given | {name: ast.Name("FALSE") for name, number in numbers.items() if number == 1}
 
 
 def _number(node: ast.expr) -> float:
@@ -111,4 +126,6 @@ def _number(node: ast.expr) -> float:
             return float(truth == "TRUE")
         case ast.Constant(value=int() | float() as value):
             return float(value)
+        case ast.UnaryOp(op=ast.USub() | ast.UAdd() as sign, operand=ast.Constant() as size):
+            return -_number(size) if isinstance(sign, ast.USub) else _number(size)
     raise InputError("A function's settings must be plain numbers, TRUE or FALSE.")

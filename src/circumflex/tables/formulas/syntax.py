@@ -1,0 +1,42 @@
+"""The right side of a formula as a syntax tree: formulaic's parser, with R's operators and their precedence."""
+
+from collections.abc import Iterator
+
+from formulaic.errors import FormulaicError
+from formulaic.parser.algos.tokenize import tokenize
+from formulaic.parser.algos.tokens_to_ast import tokens_to_ast
+from formulaic.parser.types import ASTNode, Operator, OperatorResolver, Token
+
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "in": 3, ":": 4}
+_SIGN_PRECEDENCE, _POWER_PRECEDENCE = 5, 6
+
+
+class _ROperators(OperatorResolver):  # type: ignore[misc, unused-ignore]  # formulaic has no types
+    @property
+    def operators(self) -> list[Operator]:
+        return [
+            *(Operator(symbol, arity=2, precedence=rank, associativity="left") for symbol, rank in _PRECEDENCE.items()),
+            *(Operator(f"sign{sign}", arity=1, precedence=_SIGN_PRECEDENCE, fixity="prefix") for sign in "+-"),
+            Operator("^", arity=2, precedence=_POWER_PRECEDENCE, associativity="right"),
+        ]
+
+
+def syntax_tree(right: str) -> ASTNode | Token | None:
+    """None if it cannot be read. `%in%` is the operator "in", and a leading minus is "sign-"."""
+    try:
+        return tokens_to_ast(_tokens(right), _ROperators())
+    except FormulaicError:
+        return None
+
+
+def _tokens(right: str) -> Iterator[Token]:
+    """formulaic reads a run of signs as one, but to R `a + -b` is not `a - b`."""
+    awaits_operand = True
+    for token in tokenize(right):
+        if token.kind is not Token.Kind.OPERATOR:
+            yield token
+            awaits_operand = token.token == "("
+            continue
+        for symbol in [token.token] if token.token == "in" else token.token:
+            yield Token(f"sign{symbol}" if awaits_operand else symbol, kind=Token.Kind.OPERATOR)
+            awaits_operand = True
