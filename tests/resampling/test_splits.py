@@ -1,5 +1,7 @@
 """What any split must satisfy. test_recorded_r.py has R's own draws."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +20,7 @@ OUTCOMES = st.one_of(
 GROUPS = np.repeat(np.arange(18), [3, 5, 7] * 6)
 
 
+@pytest.mark.filterwarnings("ignore:.*folds were asked for")
 @given(OUTCOMES, st.integers(2, 12), SEEDS)
 def test_folds_partition_the_rows(y, k, seed):
     held_out, training = cx.create_folds(y, k, seed=seed), cx.create_folds(y, k, return_train=True, seed=seed)
@@ -100,3 +103,13 @@ def test_grouped_partitions_are_near_the_share_balanced_and_varied():
 def test_bad_input_is_named(call, message):
     with pytest.raises(cx.InputError, match=message):
         call()
+
+
+def test_fewer_folds_than_were_asked_for_are_rs_and_come_with_a_warning():
+    labels = [f"label{number}" for number in range(20)]
+    with pytest.warns(UserWarning, match="10 folds were asked for, but only 9 got any rows"):
+        assert len(cx.create_folds(labels, k=10, seed=1)) == 9
+    with pytest.warns(UserWarning, match="only 4 got any rows"):
+        cx.train({"x": [1, 2, 4, 3]}, [1.5, 2, 3, 5], "lm", tr_control=cx.TrainControl("cv", 10), seed=1)
+    with warnings.catch_warnings(action="error"):
+        assert len(cx.create_folds(labels, k=20, seed=1)) == 20

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from circumflex.common.arrays import Floats, Ints
-from circumflex.common.errors import InputError
+from circumflex.common.errors import InputError, warn
 from circumflex.stream import Stream
 
 _MOST_TRIES = 30
@@ -28,7 +28,13 @@ def draw_folds(strata: Sequence[Ints], k: int, stream: Stream) -> list[Ints]:
             else:
                 folds = np.concatenate([np.arange(len(rows) // k * k) % k, stream.sample(k, len(rows) % k)])
                 fold_of[rows] = folds[stream.sample(len(rows))]
-    return _rows_by_fold(fold_of)
+    held_out = _rows_by_fold(fold_of)
+    if len(held_out) < k:
+        warn(
+            f"{k} folds were asked for, but only {len(held_out)} got any rows, as in R: the rows are too few, or no "
+            f"class has {k} of them. Ask for fewer folds."
+        )
+    return held_out
 
 
 def draw_bootstrap(n: int, stream: Stream) -> Ints:

@@ -1,7 +1,7 @@
 """caret's functions for splitting rows. All give 0-based positions, never index labels."""
 
 from numbers import Real
-from typing import Any
+from typing import Literal, overload
 
 import numpy as np
 import pandas as pd
@@ -14,21 +14,54 @@ from circumflex.resampling.rows import NamedRows, complement, numbered, refuse_t
 from circumflex.resampling.strata import fold_strata, partition_strata
 from circumflex.stream import Seed, as_stream
 from circumflex.tables.encoded import Outcome
-from circumflex.tables.frames import aligned, as_series
+from circumflex.tables.frames import Values, aligned, as_series
 from circumflex.tables.schema import encode_outcome
 
 
+@overload
+def create_data_partition(
+    y: Values,
+    times: int = ...,
+    p: float = ...,
+    list: Literal[True] = ...,
+    groups: int = ...,
+    *,
+    seed: Seed = ...,
+    group: Values | None = ...,
+) -> NamedRows: ...
+@overload
+def create_data_partition(
+    y: Values,
+    times: int = ...,
+    p: float = ...,
+    *,
+    list: Literal[False],
+    groups: int = ...,
+    seed: Seed = ...,
+    group: Values | None = ...,
+) -> Ints: ...
+@overload
+def create_data_partition(
+    y: Values,
+    times: int = ...,
+    p: float = ...,
+    list: bool = ...,
+    groups: int = ...,
+    *,
+    seed: Seed = ...,
+    group: Values | None = ...,
+) -> NamedRows | Ints: ...
 @named_arguments
 def create_data_partition(
-    y: Any,
+    y: Values,
     times: int = 1,
     p: float = 0.5,
     list: bool = True,
     groups: int = 5,
     *,
     seed: Seed = None,
-    group: Any = None,
-) -> Any:
+    group: Values | None = None,
+) -> NamedRows | Ints:
     """The training rows of stratified train/test partitions. caret's `createDataPartition`.
 
     Parameters
@@ -69,11 +102,26 @@ def create_data_partition(
     return partitions[0] if times == 1 else np.column_stack(partitions)
 
 
+@overload
+def create_folds(
+    y: Values, k: int = ..., list: Literal[True] = ..., return_train: bool = ..., *, seed: Seed = ...
+) -> NamedRows: ...
+@overload
+def create_folds(
+    y: Values, k: int = ..., *, list: Literal[False], return_train: bool = ..., seed: Seed = ...
+) -> Ints: ...
+@overload
+def create_folds(
+    y: Values, k: int = ..., list: bool = ..., return_train: bool = ..., *, seed: Seed = ...
+) -> NamedRows | Ints: ...
 @named_arguments
-def create_folds(y: Any, k: int = 10, list: bool = True, return_train: bool = False, *, seed: Seed = None) -> Any:
+def create_folds(
+    y: Values, k: int = 10, list: bool = True, return_train: bool = False, *, seed: Seed = None
+) -> NamedRows | Ints:
     """The held-out rows of k stratified folds, or their training rows. caret's `createFolds`.
 
-    With `list=False`, it gives each row's fold instead, counted from 0.
+    With `list=False`, it gives each row's fold instead, counted from 0. As in R, a fold that gets no rows is left
+    out; here that comes with a warning.
 
     Examples
     --------
@@ -91,7 +139,7 @@ def create_folds(y: Any, k: int = 10, list: bool = True, return_train: bool = Fa
 
 
 @named_arguments
-def create_multi_folds(y: Any, k: int = 10, times: int = 5, *, seed: Seed = None) -> NamedRows:
+def create_multi_folds(y: Values, k: int = 10, times: int = 5, *, seed: Seed = None) -> NamedRows:
     """The training rows of repeated k-fold cross-validation. caret's `createMultiFolds`.
 
     Examples
@@ -105,7 +153,7 @@ def create_multi_folds(y: Any, k: int = 10, times: int = 5, *, seed: Seed = None
 
 
 @named_arguments
-def create_resample(y: Any, times: int = 10, *, seed: Seed = None) -> NamedRows:
+def create_resample(y: Values, times: int = 10, *, seed: Seed = None) -> NamedRows:
     """The rows of bootstrap samples. caret's `createResample`.
 
     Examples
@@ -119,7 +167,7 @@ def create_resample(y: Any, times: int = 10, *, seed: Seed = None) -> NamedRows:
 
 
 @named_arguments
-def group_k_fold(group: Any, k: int | None = None, *, seed: Seed = None) -> NamedRows:
+def group_k_fold(group: Values, k: int | None = None, *, seed: Seed = None) -> NamedRows:
     """The training rows of k folds that keep each group whole; by default one fold per group.
 
     caret's `groupKFold` often gives fewer than k folds. This always gives k, so its draws are not R's.
@@ -140,16 +188,16 @@ def group_codes(group: pd.Series) -> Ints:
     """Numbers the groups by first appearance, so that their names never matter."""
     if group.empty or group.isna().any():
         raise InputError(f"Every row needs a group, but {group.isna().sum()} have none. Fill them in, or drop them.")
-    return pd.factorize(group)[0].astype(np.int64)
+    return np.asarray(pd.factorize(group)[0], dtype=np.int64)
 
 
-def checked_share(p: Any) -> float:
+def checked_share(p: object) -> float:
     if not isinstance(p, Real) or not 0 < float(p) <= 1:
         raise InputError(f"p={p!r} is not usable: it must be a share above 0 and at most 1, such as 0.7.")
     return float(p)
 
 
-def _outcome(y: Any) -> Outcome:
+def _outcome(y: Values) -> Outcome:
     outcome = encode_outcome(y)
     if len(outcome) < 2:
         raise InputError(f"Splitting needs at least 2 rows, but y has {len(outcome)}. Pass the whole outcome column.")
