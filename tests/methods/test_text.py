@@ -3,6 +3,8 @@
 import importlib.util
 import json
 import pickle
+import shutil
+import sys
 
 import numpy as np
 import pandas as pd
@@ -158,6 +160,93 @@ def test_bad_input_is_named_before_any_training(tiny, tmp_path):
         fine_tuned(tmp_path / "absent")
     with pytest.raises(cx.InputError, match="reads only text, but 'age'"):
         cx.train("label ~ .", TEXTS.assign(age=1), tiny)
+
+
+def tokens_of(checkpoint, text):
+    from tokenizers import Tokenizer
+
+    fit = fine_tuned(checkpoint, tr_control=NO_RESAMPLING)
+    return Tokenizer.from_str(fit.final_model.tokenizer).encode(text).tokens[1:-1]
+
+
+@pytest.fixture
+def bare(tiny, tmp_path):
+    """The tiny checkpoint without its tokenizer."""
+    return shutil.copytree(tiny, tmp_path / "bare", ignore=shutil.ignore_patterns("tokenizer*", "vocab*", "special*"))
+
+
+def write_vocabulary(folder, *words):
+    (folder / "vocab.txt").write_text("\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words]), "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [(None, ["HIV", "é"]), ({"model_max_length": 12}, ["HIV", "é"]), ({"do_lower_case": True}, ["hi", "##v", "e"])],
+)
+def test_a_cased_vocabulary_keeps_the_case_unless_the_checkpoint_says_otherwise(bare, settings, expected):
+    write_vocabulary(bare, "HIV", "hi", "##v", "é", "e")
+    if settings:
+        (bare / "tokenizer_config.json").write_text(json.dumps(settings))
+    assert tokens_of(bare, "HIV é") == expected
+
+
+def test_a_cased_tokenizer_json_alone_keeps_the_case(bare):
+    from transformers import AutoTokenizer
+
+    write_vocabulary(bare, "HIV", "hi", "##v")
+    AutoTokenizer.from_pretrained(bare, do_lower_case=False).backend_tokenizer.save(str(bare / "tokenizer.json"))
+    (bare / "vocab.txt").unlink()
+    assert tokens_of(bare, "HIV") == ["HIV"]
+
+
+def test_an_uncased_vocabulary_still_lower_cases(bare):
+    write_vocabulary(bare, "hi", "##v")
+    assert tokens_of(bare, "HIV") == ["hi", "##v"]
+
+
+def test_a_checkpoint_without_its_own_tokenizer_is_refused(bare):
+    with pytest.raises(cx.InputError, match="no tokenizer files"):
+        fine_tuned(bare)
+    write_vocabulary(bare, *(f"word{number}" for number in range(50)))
+    with pytest.raises(cx.InputError, match="55 tokens, but its network knows only 20"):
+        fine_tuned(bare)
+
+
+def with_weights(checkpoint, folder, change):
+    from safetensors.torch import load_file, save_file
+
+    shutil.copytree(checkpoint, folder, dirs_exist_ok=True)
+    save_file(change(load_file(checkpoint / "model.safetensors")), folder / "model.safetensors")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda weights: {f"module.{name}": values for name, values in weights.items()},
+        lambda weights: {name: values for name, values in weights.items() if ".attention." not in name},
+        lambda weights: {name: values[:3] if "word_emb" in name else values for name, values in weights.items()},
+    ],
+)
+def test_a_checkpoint_that_lacks_its_encoders_weights_is_refused(tiny, tmp_path, change):
+    with pytest.raises(cx.InputError, match="lacks the encoder's weights"):
+        fine_tuned(with_weights(tiny, tmp_path, change))
+
+
+def test_a_checkpoint_needs_no_pooler(tiny, tmp_path):
+    with_weights(tiny, tmp_path, lambda weights: {name: weights[name] for name in weights if "pooler" not in name})
+    assert fine_tuned(tmp_path, tr_control=NO_RESAMPLING).predict(TEXTS).notna().all()
+
+
+def test_the_network_goes_to_whatever_accelerator_pytorch_offers(tiny, monkeypatch):
+    import torch
+
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda check_available=False: torch.device("xpu"))
+    devices = []
+    monkeypatch.setattr(torch.nn.Module, "to", lambda network, device: devices.append(device) or sys.exit())
+    with pytest.raises(SystemExit):
+        cx.load(SAVED / "format-1" / "transformer.fit")
+    assert devices == ["xpu"]
 
 
 def test_a_small_pretrained_model_really_learns(tiny):
