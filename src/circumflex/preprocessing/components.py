@@ -35,7 +35,7 @@ class Components:
 
     def apply(self, values: Floats) -> Floats:
         # Unlike BLAS, einsum gives equal rows equal sums, so that no tree splits between copies of a row.
-        return np.einsum("ij,jk->ik", np.ascontiguousarray(values), self.rotation)
+        return np.asarray(np.einsum("ij,jk->ik", np.ascontiguousarray(values), self.rotation))
 
     def names(self, taken: Sequence[str]) -> list[str]:
         """PC1, PC2 and so on, with underscores added if another column has such a name."""

@@ -1,26 +1,39 @@
 """Finds columns that carry little: nearly constant ones, and those that others repeat (Kuhn and Johnson, 2013)."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
-from circumflex.tables.frames import as_frame
+from circumflex.tables.frames import Table, as_frame
 
 _EXACT_BELOW = 100  # columns
 _DECIMALS = 12  # mean correlations that agree this far are tied, as those of a column and its copy must be
 
 
+@overload
+def near_zero_var(
+    x: Table, freq_cut: float = ..., unique_cut: float = ..., save_metrics: Literal[False] = ..., names: bool = ...
+) -> list[Hashable]: ...
+@overload
+def near_zero_var(
+    x: Table, freq_cut: float = ..., unique_cut: float = ..., *, save_metrics: Literal[True], names: bool = ...
+) -> pd.DataFrame: ...
+@overload
+def near_zero_var(
+    x: Table, freq_cut: float = ..., unique_cut: float = ..., save_metrics: bool = ..., names: bool = ...
+) -> pd.DataFrame | list[Hashable]: ...
 @named_arguments
 def near_zero_var(
-    x: Any, freq_cut: float = 19, unique_cut: float = 10, save_metrics: bool = False, names: bool = True
-) -> Any:
+    x: Table, freq_cut: float = 19, unique_cut: float = 10, save_metrics: bool = False, names: bool = True
+) -> list[Hashable] | pd.DataFrame:
     """The names of the columns that are constant or nearly so. caret's `nearZeroVar`, which gives positions.
 
     Parameters
@@ -50,11 +63,11 @@ def near_zero_var(
     if save_metrics:
         return pd.DataFrame(metrics, index=_labels(x, frame))
     positions = np.flatnonzero(metrics["nzv"])
-    return (_labels(x, frame)[positions] if names else positions).tolist()
+    return _named(x, frame, positions, names)
 
 
 @named_arguments
-def find_correlation(x: Any, cutoff: float = 0.9, names: bool = True, exact: bool | None = None) -> list[Any]:
+def find_correlation(x: Table, cutoff: float = 0.9, names: bool = True, exact: bool | None = None) -> list[Hashable]:
     """The names of the columns to drop so that no absolute correlation is above `cutoff`.
 
     This is caret's `findCorrelation`, which gives positions, and fails on a missing correlation. Here such a pair
@@ -82,17 +95,17 @@ def find_correlation(x: Any, cutoff: float = 0.9, names: bool = True, exact: boo
     if matrix is None or not np.allclose(matrix, matrix.T, equal_nan=True) or (np.abs(matrix) > 1 + 1e-8).any():
         raise InputError("x must be a correlation matrix: square, symmetric, and from -1 to 1. Pass data.corr().")
     positions = redundant(matrix, checked_number("cutoff", cutoff, 1), exact)
-    return (_labels(x, frame)[positions] if names else positions).tolist()
+    return _named(x, frame, positions, names)
 
 
-def checked_number(name: str, value: Any, high: float = math.inf) -> float:
+def checked_number(name: str, value: object, high: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= high:
         bounds = "of at least 0" if high == math.inf else f"from 0 to {high:g}"
         raise InputError(f"{name}={value!r} is not usable: it must be a number {bounds}.")
     return float(value)
 
 
-def variation(tallies: Iterable[Ints], rows: int, freq_cut: float, unique_cut: float) -> dict[str, Any]:
+def variation(tallies: Iterable[Ints], rows: int, freq_cut: float, unique_cut: float) -> dict[str, NDArray[Any]]:
     """caret's metrics, from how often each distinct value of each column occurs."""
     ordered = (np.sort(tally) for tally in tallies)
     pairs = [(tally[-1] / tally[-2] if len(tally) > 1 else 0.0, len(tally)) for tally in ordered]
@@ -105,7 +118,7 @@ def variation(tallies: Iterable[Ints], rows: int, freq_cut: float, unique_cut: f
 def correlations(values: Floats) -> Floats:
     """Each pair's correlation over the rows that have both, and NaN where one is constant."""
     if np.isnan(values).any():
-        return pd.DataFrame(values).corr().to_numpy()
+        return np.asarray(pd.DataFrame(values).corr().to_numpy())
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.atleast_2d(np.corrcoef(values - values[0], rowvar=False))  # so a constant is exactly 0
 
@@ -121,7 +134,7 @@ def redundant(matrix: Floats, cutoff: float, exact: bool | None = None) -> Ints:
         return order[_one_by_one(strengths[np.ix_(order, order)], known[np.ix_(order, order)].astype(float), cutoff)]
     later, earlier = np.nonzero(np.tril(strengths > cutoff))
     drops_later = means[later] > means[earlier]
-    return pd.unique(np.concatenate([later[drops_later], earlier[~drops_later]]))
+    return np.asarray(pd.unique(np.concatenate([later[drops_later], earlier[~drops_later]])))
 
 
 def _one_by_one(strengths: Floats, known: Floats, cutoff: float) -> Ints:
@@ -139,6 +152,11 @@ def _one_by_one(strengths: Floats, known: Floats, cutoff: float) -> Ints:
     return np.flatnonzero(~alive)
 
 
-def _labels(x: Any, frame: pd.DataFrame) -> pd.Index:
+def _named(x: Table, frame: pd.DataFrame, positions: Iterable[int], names: bool) -> list[Hashable]:
+    labels = _labels(x, frame).tolist()
+    return [labels[position] if names else int(position) for position in positions]
+
+
+def _labels(x: Table, frame: pd.DataFrame) -> pd.Index:
     """A DataFrame's own labels, which need not be text, so that they can go straight to `drop(columns=)`."""
     return x.columns if isinstance(x, pd.DataFrame) else frame.columns

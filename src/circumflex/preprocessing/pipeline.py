@@ -117,7 +117,7 @@ class Preprocessor:
         return Features(np.hstack([x.values.take(self.untouched, axis=1), components.apply(values)]), columns)
 
 
-def _checked_step(step: Any) -> str:
+def _checked_step(step: object) -> str:
     if isinstance(step, str) and step in _NEAREST:
         raise InputError(f"circumflex has no step {step!r}. The nearest is {_NEAREST[step]!r}.")
     return str(one_of("pre_process step", step, STEPS))

@@ -59,7 +59,7 @@ def _box_cox_power(column: Floats) -> float:
     logs -= logs.mean()
     with np.errstate(over="ignore", invalid="ignore"):
         variances = [np.var(np.expm1(power * logs) / power if power else logs) for power in _BOX_COX_GRID]
-    return _BOX_COX_GRID[np.nanargmin(variances)]
+    return float(_BOX_COX_GRID[np.nanargmin(variances)])
 
 
 def _yeo_johnson_power(column: Floats) -> float:

@@ -1,25 +1,24 @@
 """Class sampling: evens out the classes of the rows that one model is fitted on."""
 
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from circumflex.common.arguments import named_arguments
-from circumflex.common.arrays import Ints
+from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError, listed, warn
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Seed, Stream, as_stream
 from circumflex.tables.encoded import Dataset, Outcome
-from circumflex.tables.frames import aligned, as_frame
+from circumflex.tables.frames import Table, Values, aligned, as_frame
 from circumflex.tables.schema import encode_outcome
 
 SAMPLINGS = ("up", "down", "smote", "smote_hybrid")
 SMOTE_NEIGHBOURS = 5
 
 
-def warn_of_tiny_classes(y: Outcome, splits: Splits, sampling: Any) -> None:
+def warn_of_tiny_classes(y: Outcome, splits: Splits, sampling: object) -> None:
     """Says once, for all the fits, where SMOTE must make do with fewer neighbours."""
     if sampling not in ("smote", "smote_hybrid"):
         return
@@ -33,7 +32,7 @@ def warn_of_tiny_classes(y: Outcome, splits: Splits, sampling: Any) -> None:
         )
 
 
-def sampled(data: Dataset, rows: Ints, sampling: Any, stream: Stream) -> Dataset:
+def sampled(data: Dataset, rows: Ints, sampling: object, stream: Stream) -> Dataset:
     """What a model is fitted on, given its training rows."""
     if sampling is None:
         return data.take(rows)
@@ -47,7 +46,7 @@ def sampled(data: Dataset, rows: Ints, sampling: Any, stream: Stream) -> Dataset
 
 
 @named_arguments
-def up_sample(x: Any, y: Any, yname: str = "Class", *, seed: Seed = None) -> pd.DataFrame:
+def up_sample(x: Table, y: Values, yname: str = "Class", *, seed: Seed = None) -> pd.DataFrame:
     """Repeats rows until every class is as large as the largest. caret's `upSample`.
 
     Returns `x` with the classes as a last column, `yname`. Do not resample the result: copies of a row would
@@ -62,7 +61,7 @@ def up_sample(x: Any, y: Any, yname: str = "Class", *, seed: Seed = None) -> pd.
 
 
 @named_arguments
-def down_sample(x: Any, y: Any, yname: str = "Class", *, seed: Seed = None) -> pd.DataFrame:
+def down_sample(x: Table, y: Values, yname: str = "Class", *, seed: Seed = None) -> pd.DataFrame:
     """Draws rows until every class is as small as the smallest. caret's `downSample`.
 
     Returns `x` with the classes as a last column, `yname`.
@@ -75,7 +74,7 @@ def down_sample(x: Any, y: Any, yname: str = "Class", *, seed: Seed = None) -> p
     return _sampled_frame(x, y, yname, "down", seed)
 
 
-def _sampled_frame(x: Any, y: Any, yname: str, direction: str, seed: Seed) -> pd.DataFrame:
+def _sampled_frame(x: Table, y: Values, yname: str, direction: str, seed: Seed) -> pd.DataFrame:
     frame = as_frame(x, "x")
     outcome = encode_outcome(aligned(x if isinstance(x, pd.DataFrame) else range(len(frame)), y), classes=True)
     if yname in frame:
@@ -86,7 +85,7 @@ def _sampled_frame(x: Any, y: Any, yname: str, direction: str, seed: Seed) -> pd
     return frame.iloc[rows].reset_index(drop=True).assign(**{yname: outcome.take(rows).to_series()})
 
 
-def _drawn_rows(codes: np.ndarray, n_classes: int, direction: str, stream: Stream) -> Ints:
+def _drawn_rows(codes: Floats, n_classes: int, direction: str, stream: Stream) -> Ints:
     members = [rows for code in range(n_classes) if len(rows := (codes == code).nonzero()[0])]
     if direction == "down":
         size = min(map(len, members))

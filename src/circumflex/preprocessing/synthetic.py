@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from imblearn.over_sampling import SMOTE, SMOTEN, SMOTENC
+from sklearn import config_context
 from sklearn.base import clone
 
 from circumflex.common.arrays import Bools, Floats
 from circumflex.common.errors import FitError
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
+from circumflex.tables.frames import Values
 from circumflex.tables.schema import encode_outcome
 
 
@@ -34,22 +36,22 @@ def smote(data: Dataset, neighbours: int, stream: Stream, to_mean_size: bool) ->
             sampler = _sampler(
                 categorical, sampling_strategy={code: int(target)}, k_neighbors=k, random_state=stream.integer()
             )
-            made = np.array(sampler.fit_resample(filled, codes)[0][len(filled) :], dtype=float)
+            made = np.array(_resampled(sampler, filled, codes)[0][len(filled) :], dtype=float)
             made[:, np.isnan(own).all(axis=0)] = np.nan
             blocks.append(np.vstack([own, made]))
     classes = np.repeat(present, target).astype(float)
     return Dataset(Features(np.vstack(blocks), data.x.columns), data.y.holding(classes))
 
 
-def apply_sampler(data: Dataset, sampler: Any, stream: Stream) -> Dataset:
+def apply_sampler(data: Dataset, given: object, stream: Stream) -> Dataset:
     """Runs a user's sampler, which sees the columns' names and the classes' labels."""
-    sampler = clone(sampler)
+    sampler = clone(given)
     unseeded = [name for name, value in sampler.get_params().items() if name.endswith("random_state") and value is None]
     sampler.set_params(**{name: stream.integer() for name in unseeded})
     coded = [column.name for column in data.x.columns if column.levels]
     frame = pd.DataFrame(data.x.values, columns=data.x.names).astype(dict.fromkeys(coded, "category"))
     try:
-        x, y = sampler.fit_resample(frame, np.array(data.y.levels)[data.y.codes])
+        x, y = _resampled(sampler, frame, np.array(data.y.levels)[data.y.codes])
     except (ValueError, TypeError, RuntimeError) as error:
         raise FitError(
             f'{type(sampler).__name__} failed: {error} (sampling="smote" copes with gaps, factors and small classes)'
@@ -63,6 +65,12 @@ def apply_sampler(data: Dataset, sampler: Any, stream: Stream) -> Dataset:
     return Dataset(Features(values, data.x.columns), data.y.holding(classes))
 
 
+def _resampled(sampler: Any, x: Floats | pd.DataFrame, y: Values) -> Any:
+    """The encoders inside a sampler must give arrays, whatever the user has asked of scikit-learn's transformers."""
+    with config_context(transform_output="default"):
+        return sampler.fit_resample(x, y)
+
+
 def _filled(data: Dataset, categorical: Bools) -> Floats:
     """SMOTE takes no gaps, so it sees each class's median or commonest level there. Real rows keep their gaps."""
     values = data.x.values.copy()
@@ -70,14 +78,14 @@ def _filled(data: Dataset, categorical: Bools) -> Floats:
         for code in np.unique(data.y.values):
             column, own = values[:, position], data.y.values == code
             known = column[own & ~np.isnan(column)]
-            typical: Any = 0.0
+            typical = 0.0
             if len(known):
-                typical = np.bincount(known.astype(int)).argmax() if categorical[position] else np.median(known)
+                typical = float(np.bincount(known.astype(int)).argmax() if categorical[position] else np.median(known))
             column[own & np.isnan(column)] = typical
     return values
 
 
-def _sampler(categorical: Bools, **settings: Any) -> Any:
+def _sampler(categorical: Bools, **settings: object) -> Any:
     if categorical.all():
         return SMOTEN(**settings)
     return SMOTENC(np.flatnonzero(categorical).tolist(), **settings) if categorical.any() else SMOTE(**settings)

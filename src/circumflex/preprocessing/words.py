@@ -38,20 +38,23 @@ class Vocabulary:
         except ValueError as error:
             raise FitError(f"the text column {name!r} holds no words") from error
         words = counter.get_feature_names_out()
-        kept = (counts.getnnz(axis=0) >= _FEWEST_TEXTS_WITH_A_PAIR) | [" " not in word for word in words]
+        kept = (np.bincount(counts.indices, minlength=len(words)) >= _FEWEST_TEXTS_WITH_A_PAIR) | [
+            " " not in word for word in words
+        ]
         return cls(name, tuple(words[kept]), TfidfTransformer().fit(counts[rows][:, kept]).idf_)
 
     def matrix(self, x: Features, position: int) -> Any:
         """A row of length 1 for each text. A missing text has a gap in its first column."""
+        from scipy import sparse
         from sklearn.feature_extraction.text import CountVectorizer
         from sklearn.preprocessing import normalize
 
         texts, rows = _distinct_texts(x, position)
         counts = CountVectorizer(vocabulary=self.words, dtype=np.float64, **_TOKENS).transform(texts)
         counts.data = (1 + np.log(counts.data)) * self.weights[counts.indices]
-        matrix = normalize(counts)[rows]
+        matrix = sparse.csr_matrix(normalize(counts))[rows]  # scikit-learn can be set to give sparse arrays
         missing = np.flatnonzero(np.isnan(x.values[:, position]))
-        return matrix + type(matrix)((np.full(len(missing), np.nan), (missing, 0 * missing)), shape=matrix.shape)
+        return matrix + sparse.csr_matrix((np.full(len(missing), np.nan), (missing, 0 * missing)), shape=matrix.shape)
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:

@@ -109,11 +109,11 @@ def _spearman_tail(s: int, n: int) -> float:
 @cache
 def _all_rank_distances(n: int) -> Ints:
     rankings = np.fromiter(permutations(range(n)), dtype=(np.int8, n))
-    return np.square(rankings - np.arange(n, dtype=np.int8)).sum(axis=1, dtype=np.int64)
+    return np.asarray(np.square(rankings - np.arange(n, dtype=np.int8)).sum(axis=1, dtype=np.int64))
 
 
 def _departure(counts: Ints, expected: Floats) -> Floats:
-    return ((counts - expected) ** 2 / expected).sum(axis=(-2, -1))
+    return np.asarray(((counts - expected) ** 2 / expected).sum(axis=(-2, -1)))
 
 
 def _simulated_p(counts: Ints, expected: Floats, seed: int) -> float:

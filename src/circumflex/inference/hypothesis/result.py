@@ -61,4 +61,4 @@ def holm(p_values: Floats) -> Floats:
     # statsmodels runs the garbage collector on every call, and counts missing values.
     import pingouin
 
-    return pingouin.multicomp(p_values, method="holm")[1]
+    return np.asarray(pingouin.multicomp(p_values, method="holm")[1])
