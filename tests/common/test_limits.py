@@ -34,6 +34,7 @@ PAST_A_LIMIT = {
     "lm('x0 ~ I(' + '-' * 50000 + 'x1)')": "Cannot read",
     "lm('x0 ~ I(' + 'x1^' * 30000 + 'x1)')": "Cannot read",
     "lm('x0 ~ ' + 'x1^' * 30000 + '2')": "formula",
+    "lm('x0 ~ ' + '--(' * 50 + 'x1' + ')' * 50)": "no predictors",
     "lm('x0 ~ .^40')": "10,000 terms",
     "lm('x0 ~ ' + '*'.join(small.columns[1:40]))": "10,000 terms",
     "lm('x0 ~ g:factor(x1 > 0):factor(x2 > 0):factor(x3 > 0):factor(x4 > 0)')": "10,000 columns",

@@ -123,7 +123,7 @@ def test_as_numeric_gives_a_categoricals_positions_and_refuses_labels_that_spell
 
 
 def test_a_long_run_of_signs_is_read():
-    assert list(matrix("~ x + " + "-" * 5000 + "z", pitfall_table())) == ["x"]
+    assert list(matrix("~ x + " + "-" * 50_000 + "z", pitfall_table())) == ["x"]
 
 
 def test_a_formula_of_format_1_keeps_the_meaning_that_it_was_trained_with():

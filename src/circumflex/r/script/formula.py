@@ -9,8 +9,8 @@ from circumflex.r.script.quoting import number, wrapped
 from circumflex.tables.formulas.formula import Formula, parse_formula
 from circumflex.tables.formulas.variables import FUNCTIONS, OPERATORS, Step, Variable
 
-# What reads here but stops R: a term to the power 1, and poly's `raw` or a setting of `scale` without its name.
-_NOT_R = re.compile(r"\^1(?![\d.])|poly\(.*,(TRUE|FALSE|[\d.]+,[\d.]+)\)|scale\(.*,(?![a-z]+=)")
+# What reads here but stops R: a power of 1 or of a power, and poly's `raw` or scale's settings without a name.
+_NOT_R = re.compile(r"\^(1(?![\d.])|\d+\^)|poly\(.*,(TRUE|FALSE|[\d.]+,[\d.]+)\)|scale\(.*,(?![a-z]+=)")
 
 
 def formula_code(formula: Formula, names: Mapping[str, str], outcome: str) -> str:

@@ -182,19 +182,14 @@ class _Expansion:
         while len(_operands(node)) == 2:
             spine.append(node)
             node = _operands(node)[0]
-        terms = self._signed(node, removing) if _operands(node) else self._leaf(_symbol(node), removing)
+        terms = self._negated(node, removing) if _operands(node) else self._leaf(_symbol(node), removing)
         for parent in reversed(spine):
             terms = self._combined(terms, _symbol(parent), _operands(parent)[1], removing)
         return terms
 
-    def _signed(self, node: Node, removing: bool) -> Terms:
+    def _negated(self, node: Node, removing: bool) -> Terms:
         """A leading minus takes its terms away from nothing, so it can change only the intercept."""
-        minuses = 0
-        while len(_operands(node)) == 1:
-            minuses += _symbol(node) == "sign-"
-            node = _operands(node)[0]
-        terms = self.terms(node, removing != bool(minuses % 2))
-        return {} if minuses else terms
+        return self._combined({}, "-", _operands(node)[0], removing)
 
     def _leaf(self, text: str, removing: bool) -> Terms:
         if text in ("0", "1"):

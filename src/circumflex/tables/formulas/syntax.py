@@ -7,8 +7,8 @@ from formulaic.parser.algos.tokenize import tokenize
 from formulaic.parser.algos.tokens_to_ast import tokens_to_ast
 from formulaic.parser.types import ASTNode, Operator, OperatorResolver, Token
 
-_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "in": 3, ":": 4}
-_SIGN_PRECEDENCE, _POWER_PRECEDENCE = 5, 6
+_PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2, "in": 3, ":": 4, "^": 6}
+_MINUS_PRECEDENCE = 5
 
 
 class _ROperators(OperatorResolver):  # type: ignore[misc, unused-ignore]  # formulaic has no types
@@ -16,13 +16,12 @@ class _ROperators(OperatorResolver):  # type: ignore[misc, unused-ignore]  # for
     def operators(self) -> list[Operator]:
         return [
             *(Operator(symbol, arity=2, precedence=rank, associativity="left") for symbol, rank in _PRECEDENCE.items()),
-            *(Operator(f"sign{sign}", arity=1, precedence=_SIGN_PRECEDENCE, fixity="prefix") for sign in "+-"),
-            Operator("^", arity=2, precedence=_POWER_PRECEDENCE, associativity="right"),
+            Operator("minus", arity=1, precedence=_MINUS_PRECEDENCE, fixity="prefix"),
         ]
 
 
 def syntax_tree(right: str) -> ASTNode | Token | None:
-    """None if it cannot be read. `%in%` is the operator "in", and a leading minus is "sign-"."""
+    """None if it cannot be read. `%in%` is the operator "in", and a leading minus is "minus"."""
     try:
         return tokens_to_ast(_tokens(right), _ROperators())
     except FormulaicError:
@@ -37,6 +36,11 @@ def _tokens(right: str) -> Iterator[Token]:
             yield token
             awaits_operand = token.token == "("
             continue
-        for symbol in [token.token] if token.token == "in" else token.token:
-            yield Token(f"sign{symbol}" if awaits_operand else symbol, kind=Token.Kind.OPERATOR)
-            awaits_operand = True
+        symbols = [token.token] if token.token == "in" else list(token.token)
+        joining, signs = ([], symbols) if awaits_operand else (symbols[:1], symbols[1:])
+        if not set(signs) <= {"+", "-"}:
+            raise FormulaicError("An operator lacks its left side.")
+        # Further pairs of minuses change nothing, and the parser is slow on a long run.
+        minuses = min(signs.count("-"), 2 - signs.count("-") % 2)
+        yield from (Token(symbol, kind=Token.Kind.OPERATOR) for symbol in joining + ["minus"] * minuses)
+        awaits_operand = True
