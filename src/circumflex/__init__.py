@@ -2,7 +2,7 @@
 
 import importlib
 
-from circumflex.common.errors import CircumflexError, InputError, nearest
+from circumflex.common.errors import CircumflexError, FitError, InputError, nearest
 
 __version__ = "0.1.0"
 
@@ -25,6 +25,10 @@ _MODULES = {
     "preprocessing.sampling": ["down_sample", "up_sample"],
     "preprocessing.filters": ["find_correlation", "near_zero_var"],
     "preprocessing.preprocess": ["pre_process"],
+    "methods.base.method": ["Method"],
+    "methods.base.model": ["Importance", "Model", "Prediction"],
+    "methods.base.parameters": ["Parameter"],
+    "diagnostics.contract": ["check_method"],
     "training.control": ["TrainControl"],
     "training.fit": ["Fit"],
     "diagnostics.importance": ["var_imp"],
@@ -39,7 +43,7 @@ _MODULES = {
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}
 
-__all__ = ["CircumflexError", "InputError", "workload"]
+__all__ = ["CircumflexError", "FitError", "InputError", "workload"]
 __all__ += list(_MODULE_OF)
 
 # caret functions that circumflex lacks, or has under another name.

@@ -1,11 +1,18 @@
 # Type checkers and editors cannot follow the lazy loading in __init__.py.
 from circumflex import workload as workload
 from circumflex.common.errors import CircumflexError as CircumflexError
+from circumflex.common.errors import FitError as FitError
 from circumflex.common.errors import InputError as InputError
+from circumflex.diagnostics.contract import check_method as check_method
 from circumflex.diagnostics.importance import var_imp as var_imp
 from circumflex.diagnostics.learning import learning_curve as learning_curve
 from circumflex.inference.comparison.resamples import resamples as resamples
 from circumflex.inference.hypothesis.screening import screen as screen
+from circumflex.methods.base.method import Method as Method
+from circumflex.methods.base.model import Importance as Importance
+from circumflex.methods.base.model import Model as Model
+from circumflex.methods.base.model import Prediction as Prediction
+from circumflex.methods.base.parameters import Parameter as Parameter
 from circumflex.metrics.confusion import confusion_matrix as confusion_matrix
 from circumflex.metrics.summaries import default_summary as default_summary
 from circumflex.metrics.summaries import multi_class_summary as multi_class_summary

@@ -229,7 +229,7 @@ def test_a_damaged_forest_is_refused_before_a_kernel_reads_it(field, value):
 
 def test_svm_scales_and_decides_as_kernlab():
     fit = quick(*pitfall(), "svmRadial", tune_grid={"sigma": 0.5, "C": 1}, tol=1e-6)
-    row = fit.problem.schema.encode(pd.DataFrame({"a": [0.003], "b": [25000]}))
+    row = fit.inputs.schema.encode(pd.DataFrame({"a": [0.003], "b": [25000]}))
     assert fit.final_model.decisions(row)[0, 0] == pytest.approx(1.107795, abs=1e-5)  # kernlab's sign is the other
     fit = quick(OTHERS, SEPAL, "svmRadial", tune_grid={"sigma": 0.5, "C": 1}, tol=1e-6)
     assert fit.predict(X.iloc[[0, 59, 139]]).tolist() == pytest.approx([5.0545383, 5.5762695, 6.5920952], abs=1e-5)

@@ -144,7 +144,7 @@ def test_words_are_joined_to_other_predictors_and_left_unscaled():
         {"note": ["felt very calm", "felt very rushed"] * 6, "hours": range(12), "late": [True, False] * 6}
     )
     fit = cx.train(table, ["low", "high"] * 6, "svmLinear", pre_process=["tfidf", "scale"], tr_control=NO_RESAMPLING)
-    x = fit.workflow.prepared(fit.data.x)
+    x = fit.pipeline.preparation.apply(fit.data.x)
     assert x.names[0] == "note[calm]"
     assert x.names[-2:] == ["hours", "lateTRUE"]
     np.testing.assert_allclose(np.linalg.norm(x.values[:, :-2].toarray(), axis=1), 1)

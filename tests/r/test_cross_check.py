@@ -75,7 +75,7 @@ def test_a_score_altered_in_its_sixth_digit_does_not_agree(tree, answer):
 def test_another_choice_or_model_does_not_agree(tree, answer):
     chosen = replace(tree, tuning=replace(tree.tuning, best={"cp": 0.5}))
     assert CrossCheck.of(chosen, tree.data.x, answer).differing == ["best tune"]
-    stump = replace(tree, workflow=replace(tree.workflow, model=tree.final_model.prune(1)))
+    stump = replace(tree, pipeline=replace(tree.pipeline, model=tree.final_model.prune(1)))
     assert CrossCheck.of(stump, tree.data.x, answer).differing == ["predictions", "probabilities"]
 
 
@@ -84,7 +84,7 @@ def test_an_outcome_in_tiny_units_cannot_hide_a_difference(check):
         cx.train(X, TABLE["mwl"] * unit, method="lm", tr_control=control(), seed=1) for unit in (1e-12, 2e-12)
     )
     assert check(fit).agrees
-    assert check(replace(fit, workflow=other.workflow)).differing == ["predictions"]
+    assert check(replace(fit, pipeline=other.pipeline)).differing == ["predictions"]
 
 
 def test_nesting_signs_and_conversions_in_a_formula_agree(check):

@@ -10,8 +10,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from imblearn.over_sampling import SMOTE
-from saved.make import FITS as RELEASED_FITS
-from saved.make import TABLE as RELEASED_TABLE
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
@@ -22,6 +20,8 @@ from sklearn.svm import SVC
 import circumflex as cx
 from examples import CV, assert_same_numbers, mixed_table
 from places import SAVED
+from saved_fits import FITS as RELEASED_FITS
+from saved_fits import TABLE as RELEASED_TABLE
 
 TABLE = mixed_table()
 KEEP_ALL = cx.TrainControl("cv", 2, class_probs=True, save_predictions=True, sampling="up")
@@ -185,7 +185,7 @@ def test_a_cut_or_altered_file_is_refused(folder, where, cut):
 
 def test_a_newer_file_asks_for_an_upgrade(folder):
     newer = rewritten(
-        (SAVED / "format-1" / "lm.fit").read_bytes(), lambda manifest, _: manifest.update(format_version=2)
+        (SAVED / "format-1" / "lm.fit").read_bytes(), lambda manifest, _: manifest.update(format_version=99)
     )
     with pytest.raises(cx.InputError, match=r"newer.*Upgrade"):
         loaded(newer, folder)

@@ -8,8 +8,17 @@ from math import isnan
 
 import pandas as pd
 
-Part = str | tuple[str, pd.DataFrame]
-"""A paragraph, or a table under its caption."""
+
+class Heading(str):
+    """The title of a result."""
+
+
+class Verbatim(str):
+    """Text that is already laid out in columns."""
+
+
+Part = str | list[str] | tuple[str, pd.DataFrame]
+"""A paragraph, lines that stay apart, or a table under its caption."""
 
 
 class Printable(ABC):
@@ -19,7 +28,7 @@ class Printable(ABC):
     def _parts(self) -> list[Part]: ...
 
     def __repr__(self) -> str:
-        return "\n\n".join(_text(part) for part in self._parts())
+        return "\n\n".join(_text(part) for part in self._parts() if part)
 
     def _repr_html_(self) -> str:
         # The classes keep a notebook from reading dollar signs in a name as mathematics.
@@ -65,6 +74,8 @@ def _cells(name: str, column: pd.Series) -> list[str]:
 
 
 def _text(part: Part) -> str:
+    if isinstance(part, Verbatim | list):
+        return "\n".join(map(_visible, part.split("\n") if isinstance(part, str) else part))
     if isinstance(part, str):
         return textwrap.fill(_visible(part), 100, break_on_hyphens=False)
     caption, table = part
@@ -73,8 +84,11 @@ def _text(part: Part) -> str:
 
 
 def _html(part: Part) -> str:
+    if isinstance(part, list):
+        return f"<p>{'<br>'.join(map(html.escape, part))}</p>"
     if isinstance(part, str):
-        return f"<p>{html.escape(part)}</p>"
+        tag = "h4" if isinstance(part, Heading) else "pre" if isinstance(part, Verbatim) else "p"
+        return f"<{tag}>{html.escape(part)}</{tag}>"
     caption, table = part
     return f"<p><b>{html.escape(caption)}</b></p>{formatted(table).to_html(index=_has_labels(table), border=0)}"
 

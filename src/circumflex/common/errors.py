@@ -18,6 +18,14 @@ class SetupError(InputError):
     """The request needs something that is not installed. The message says what to install."""
 
 
+class UntrustedError(InputError):
+    """A saved fit names code that the caller has not allowed."""
+
+    def __init__(self, message: str, names: Collection[str] = ()) -> None:
+        super().__init__(message)
+        self.names = list(names)
+
+
 class FitError(CircumflexError, RuntimeError):
     """A model could not be fitted to one set of rows. Resampling records it and goes on."""
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.common.arrays import Floats
+from circumflex.metrics.metric import metric_named
 
 # All in skill, on which the baseline scores 0 and perfect predictions score 1.
 WIDE_GAP = 0.15
@@ -16,8 +17,6 @@ POOR_SCORE = 0.4
 STEEP_GAIN = 0.05  # for each doubling of the rows
 GRADUAL_GAIN = 0.01
 CLEAR_GAIN = 1.65  # corrected standard errors: a one-sided test at 5%
-
-_SQUARED = ("RMSE", "MAE")  # so that their skill, like Rsquared, is a share of the variance
 
 
 class Curves(NamedTuple):
@@ -70,7 +69,7 @@ def diagnose(curves: Curves) -> Diagnosis:
         return _undiagnosed(f"{curves.metric} has no value at the largest size")
     if not abs(baseline - curves.perfect) > 1e-6 * abs(baseline):
         return _undiagnosed(f"{curves.metric} does not tell perfect predictions from a constant guess")
-    power = 2 if curves.metric in _SQUARED else 1
+    power = 2 if metric_named(curves.metric).in_outcome_units else 1  # skill, like Rsquared, is a share of variance
 
     def skill(score: Floats | float) -> Floats:
         return 1 - np.power((score - curves.perfect) / (baseline - curves.perfect), power)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from circumflex.common.arrays import Floats, Ints
-from circumflex.methods.base.method import Importance
+from circumflex.methods.base.model import Importance
 from circumflex.solvers.loess import loess
 from circumflex.tables.encoded import Dataset
 

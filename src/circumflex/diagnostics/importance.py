@@ -1,5 +1,6 @@
 """caret's `varImp`."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,8 +10,7 @@ from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError
 from circumflex.diagnostics.filter_importance import filter_importance
-from circumflex.methods.base.method import Importance
-from circumflex.tables.encoded import Dataset
+from circumflex.methods.base.model import Importance
 from circumflex.training.fit import Fit
 
 if TYPE_CHECKING:
@@ -76,13 +76,13 @@ def var_imp(fit: Fit, scale: bool = True, use_model: bool = True, nonpara: bool 
 
 
 def _filtered(fit: Fit, nonpara: bool) -> Importance:
-    x = fit.workflow.prepared(fit.data.x) if "tfidf" in fit.record.pre_process else fit.data.x
+    x = fit.pipeline.preparation.apply(fit.data.x) if "tfidf" in fit.record.pre_process else fit.data.x
     if any(column.kind == "text" for column in x.columns):
         raise InputError(
             f"{fit.method} reads whole texts, so it has no importance by predictor. To rank words, train "
             'method="glmnet" with pre_process=["tfidf"].'
         )
-    return filter_importance(Dataset(x, fit.data.y), nonpara)
+    return filter_importance(replace(fit.data, x=x), nonpara)
 
 
 def _scaled(values: Floats) -> Floats:

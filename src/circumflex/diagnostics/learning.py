@@ -1,39 +1,45 @@
 """Learning curves: training and validation scores against the number of training rows."""
 
-import html
-import inspect
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from circumflex.common.arrays import Ints
-from circumflex.common.errors import InputError, listed
+from circumflex.common.display import Part, Printable
+from circumflex.common.errors import InputError, listed, warn
+from circumflex.common.progress import progress_bar
 from circumflex.diagnostics.diagnosis import Curves, Diagnosis, diagnose, known_mean, standard_error
-from circumflex.methods.base.method import Candidate, Prediction
-from circumflex.methods.base.registry import make_method
+from circumflex.methods.base.method import Grid
+from circumflex.methods.base.model import Prediction
+from circumflex.methods.base.parameters import Candidate, Setting
+from circumflex.metrics.metric import metric_named
 from circumflex.resampling.rows import Splits, refuse_too_many
 from circumflex.resampling.subsets import nested_subsets
 from circumflex.stream import Seed, Stream, as_stream
-from circumflex.tables.encoded import Outcome
+from circumflex.tables.encoded import Dataset, Outcome
+from circumflex.tables.frames import Table, Values
+from circumflex.training.arguments import MethodLike, training_of
 from circumflex.training.control import TrainControl
-from circumflex.training.judge import chosen_direction, chosen_metric
-from circumflex.training.loop import Loop, Plan, Trial, report_failures, run_loop
-from circumflex.training.nested import nested_choices
-from circumflex.training.schemes import draw_splits
-from circumflex.training.setup import Setup, set_up
-from circumflex.training.train import two_inputs
+from circumflex.training.loop import Trial, Work, report_failures
+from circumflex.training.plan import draw_splits
+from circumflex.training.training import Training
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_INNER_FOLDS = 3
+
+Subsets = Sequence[Sequence[Ints]]  # by resample, then by size
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LearningCurve:
+class LearningCurve(Printable):
     """What `learning_curve` returns.
 
     Attributes
@@ -61,35 +67,19 @@ class LearningCurve:
             raise InputError(f"plot() takes other results of learning_curve(), with the same metric: {self.metric}.")
         return learning_plot([self, *others])
 
-    def __repr__(self) -> str:
-        table = self.table.to_string(index=False, float_format="{:.4g}".format)
-        return f"Learning curve of {self.label}: {self.metric}\n\n{table}\n\n{self.diagnosis}"
-
-    def _repr_html_(self) -> str:
-        title = html.escape(f"Learning curve of {self.label}: {self.metric}")
-        table = self.table.to_html(index=False, border=0, float_format="{:.4g}".format)
-        return f"<div><h4>{title}</h4>{table}<p>{html.escape(self.diagnosis.text)}</p></div>"
+    def _parts(self) -> list[Part]:
+        return [(f"Learning curve of {self.label}: {self.metric}", self.table), self.diagnosis.text.split("\n")]
 
 
 def learning_curve(
-    x: Any = None,
-    y: Any = None,
-    method: Any = "rf",
+    x: str | Table | None = None,
+    y: Table | Values | None = None,
+    method: MethodLike = "rf",
     *,
-    sizes: Any = (0.1, 0.25, 0.5, 0.75, 1.0),
-    formula: str | None = None,
-    data: Any = None,
+    sizes: Iterable[float] = (0.1, 0.25, 0.5, 0.75, 1.0),
     tr_control: TrainControl | None = None,
-    tune_length: int | None = None,
-    tune_grid: Any = None,
-    pre_process: Any = None,
-    metric: str | None = None,
-    maximize: bool | None = None,
-    na_action: str | None = None,
-    groups: Any = None,
-    n_jobs: int | None = None,
     seed: Seed = None,
-    **options: Any,
+    **arguments: Setting,
 ) -> LearningCurve:
     """Scores a model on ever more training rows, and says whether more data or another model would help.
 
@@ -117,34 +107,29 @@ def learning_curve(
     >>> curve.diagnosis.problem is None
     True
     """
-    learner = make_method(method, options, _ARGUMENTS)
-    control = TrainControl(method="cv") if tr_control is None else tr_control
-    setup = set_up(*two_inputs(x, y, formula, data), learner, control, pre_process, metric, na_action, groups)
-    _refuse_control(setup.control)
-    outcome, stream = setup.problem.data.y, as_stream(seed)
+    training = training_of(
+        x, y, method, tr_control=TrainControl("cv") if tr_control is None else tr_control, **arguments
+    )
+    control, outcome, stream = training.control, training.inputs.data.y, as_stream(seed)
+    _refuse_control(control)
     first_seed = stream.seed
 
-    splits = draw_splits(setup.problem, setup.control, stream)
+    splits = draw_splits(training.inputs, control, stream)
     pools = [np.unique(splits.training(resample)) for resample in range(len(splits))]
-    subsets = _subsets(setup, pools, sizes, stream)
+    subsets = _subsets(training.inputs.data, pools, sizes, stream)
     held_out = [splits.held_out(resample) for resample in range(len(splits))]
-    metric = chosen_metric(metric, setup.scorer(outcome, *_perfect(outcome, control.class_probs)), outcome)
-    maximize = chosen_direction(maximize, metric)
-    choices = nested_choices(setup, pools, tune_grid, tune_length, metric, maximize, stream, n_jobs)
-    trials = _trials(setup, splits.names, subsets, held_out, choices, stream, n_jobs)
+    metric, _ = training.search.deciding(training.scorer(outcome, *_perfect(outcome, control.class_probs)), outcome)
+    choices = _choices(training, pools, stream)
+    trials = _trials(training, splits.names, subsets, held_out, choices, stream)
 
-    curves = _curves(setup, metric, subsets, held_out, trials)
+    curves = _curves(training, metric, subsets, held_out, trials)
     best_tunes = dict(zip(splits.names, choices, strict=True))
-    return LearningCurve(learner.label, metric, _table(curves), diagnose(curves), best_tunes, first_seed)
-
-
-_ARGUMENTS = tuple(name for name in inspect.signature(learning_curve).parameters if name != "options")
-
-Subsets = Sequence[Sequence[Ints]]  # by resample, then by size
+    label = training.method.label or training.method.name
+    return LearningCurve(label, metric, _table(curves), diagnose(curves), best_tunes, first_seed)
 
 
 def _refuse_control(control: TrainControl) -> None:
-    if control.method in ("none", "LOOCV"):
+    if not control.scheme.suits_corrected_test:
         raise InputError(
             f"A learning curve needs a score from each of several resamples, which method={control.method!r} does "
             'not give. Use "cv", "repeatedcv", "LGOCV" or "boot".'
@@ -153,9 +138,9 @@ def _refuse_control(control: TrainControl) -> None:
         raise InputError("The seeds in TrainControl are laid out for train()'s fits. Drop them, and pass seed=.")
 
 
-def _subsets(setup: Setup, pools: Sequence[Ints], sizes: Any, stream: Stream) -> Subsets:
-    y, groups = setup.problem.data.y, setup.problem.groups
-    sizes = _checked_sizes(sizes, max(map(len, pools)))
+def _subsets(data: Dataset, pools: Sequence[Ints], given: Iterable[float], stream: Stream) -> Subsets:
+    y, groups = data.y, data.groups
+    sizes = _checked_sizes(given, max(map(len, pools)))
     refuse_too_many(len(pools) * len(sizes), len(y))
     subsets = []
     for rows in pools:
@@ -167,7 +152,7 @@ def _subsets(setup: Setup, pools: Sequence[Ints], sizes: Any, stream: Stream) ->
     return [[row[position] for position in distinct] for row in subsets]
 
 
-def _checked_sizes(sizes: Any, most: int) -> list[float]:
+def _checked_sizes(sizes: Iterable[float], most: int) -> list[float]:
     given = list(sizes) if np.iterable(sizes) else []
     if all(isinstance(size, Real) and not isinstance(size, bool) and float(size) > 0 for size in given):
         rising = sorted(set(given))
@@ -179,38 +164,66 @@ def _checked_sizes(sizes: Any, most: int) -> list[float]:
     )
 
 
+def _choices(training: Training, pools: Sequence[Ints], stream: Stream) -> list[Candidate]:
+    """A candidate for each pool of rows. A default grid is made from the pool too, since it may read the outcome."""
+    choices: list[Candidate] = []
+    causes: list[str] = []
+    with progress_bar(f"Tuning {training.method.name}", len(pools), training.progress) as advance:
+        for rows in pools:
+            inner = _inner_training(training.take(rows))
+            grid = inner.grid(stream)
+            if len(grid) > 1:
+                inner = replace(inner, search=replace(inner.search, tune_grid=grid))
+                with warnings.catch_warnings(action="ignore", category=UserWarning):  # one below covers all pools
+                    tuning = inner.tune(inner.plan(stream), stream.sample_kind)
+                causes += [cause for _, _, cause in tuning.failures]
+            choices.append(tuning.best if len(grid) > 1 else grid[0])
+            advance(1)
+    if causes:
+        warn(f"{len(causes)} fits failed in tuning. The first cause: {causes[0].rstrip('.')}.")
+    return choices
+
+
+def _inner_training(training: Training) -> Training:
+    groups = training.inputs.data.groups
+    folds = _INNER_FOLDS if groups is None else int(np.clip(groups.max() + 1, 2, _INNER_FOLDS))
+    kept = ("search", "sampling", "class_probs", "selection_function", "pre_proc_options", "allow_parallel")
+    control = TrainControl("cv", folds, **{name: getattr(training.control, name) for name in kept})
+    return replace(training, control=control, progress=False)
+
+
 def _trials(
-    setup: Setup,
+    training: Training,
     names: Sequence[str],
     subsets: Subsets,
     held_out: Sequence[Ints],
     choices: Sequence[Candidate],
     stream: Stream,
-    n_jobs: int | None,
 ) -> list[Trial]:
     """One fit for each resample and size. It predicts its own rows and then the held-out ones."""
     fits = [(resample, rows) for resample, row in enumerate(subsets) for rows in row]
     splits = Splits(
         tuple(f"{names[resample]} with {len(rows)} rows" for resample, rows in fits),
-        len(setup.problem.data),
+        len(training.inputs.data),
         tuple(rows for _, rows in fits),
         tuple(np.append(rows, held_out[resample]) for resample, rows in fits),
     )
-    plans = [Plan([choices[resample]], setup.recipe.method.jobs([choices[resample]])) for resample, _ in fits]
-    seeds = [[stream.integer()] for _ in fits]
-    loop = Loop(setup.recipe, splits, plans, seeds, stream.sample_kind, scorer=None, keeps_predictions=True)
-    trials = [trial for (trial,) in run_loop(loop, setup.control, n_jobs)]
+    grids = [Grid([choices[resample]]) for resample, _ in fits]
+    work = [Work(grid, training.method.jobs(grid), [stream.integer()]) for grid in grids]
+    trials = [trial for (trial,) in training.trials(splits, work, stream.sample_kind, None, keeps_predictions=True)]
     failures = [(name, trial.failure) for name, trial in zip(splits.names, trials, strict=True) if trial.failure]
-    report_failures(failures, len(trials), stacklevel=3)
+    report_failures(failures, len(trials))
     return trials
 
 
-def _curves(setup: Setup, metric: str, subsets: Subsets, held_out: Sequence[Ints], trials: Sequence[Trial]) -> Curves:
-    y, class_probs = setup.problem.data.y, setup.control.class_probs
+def _curves(
+    source: Training, metric: str, subsets: Subsets, held_out: Sequence[Ints], trials: Sequence[Trial]
+) -> Curves:
+    y, class_probs = source.inputs.data.y, source.control.class_probs
 
     def score(rows: Ints, prediction: Prediction, part: slice = slice(None)) -> float:
         probabilities = None if prediction.probabilities is None else prediction.probabilities[part]
-        return setup.scorer(y.take(rows), prediction.values[part], probabilities).get(metric, math.nan)
+        return source.scorer(y.take(rows), prediction.values[part], probabilities).get(metric, math.nan)
 
     training, validation, baseline = np.full((3, len(subsets), len(subsets[0])), np.nan)
     for (resample, size), trial in zip(np.ndindex(training.shape), trials, strict=True):
@@ -219,7 +232,8 @@ def _curves(setup: Setup, metric: str, subsets: Subsets, held_out: Sequence[Ints
         if trial.prediction is not None:
             training[resample, size] = score(rows, trial.prediction, slice(len(rows)))
             validation[resample, size] = score(held, trial.prediction, slice(len(rows), None))
-    perfect = score(np.arange(len(y)), _perfect(y, class_probs))
+    if (perfect := metric_named(metric).perfect) is None:
+        perfect = score(np.arange(len(y)), _perfect(y, class_probs))
     if np.isnan(baseline).all() and perfect > 0:  # a constant has no Rsquared, and no precision for most classes
         baseline[:] = 0
     sizes = np.mean([list(map(len, row)) for row in subsets], axis=0)
@@ -244,7 +258,7 @@ def _perfect(y: Outcome, class_probs: bool) -> Prediction:
 
 
 def _table(curves: Curves) -> pd.DataFrame:
-    columns: dict[str, Any] = {"size": curves.sizes.round().astype(np.int64)}
+    columns: dict[str, object] = {"size": curves.sizes.round().astype(np.int64)}
     for name, scores in (("training", curves.training), ("validation", curves.validation)):
         columns |= {name: list(map(known_mean, scores.T)), f"{name}_se": list(map(standard_error, scores.T))}
     return pd.DataFrame(columns | {"baseline": list(map(known_mean, curves.baseline.T))})

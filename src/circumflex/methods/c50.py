@@ -2,24 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from circumflex.common.arrays import Floats
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import (
-    Candidate,
-    Context,
-    Importance,
-    Job,
-    Method,
-    Model,
-    Prediction,
-    Size,
-    shared_jobs,
-)
-from circumflex.methods.base.parameters import choice, flag, whole
+from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
+from circumflex.methods.base.model import Importance, Model, Prediction, Size
+from circumflex.methods.base.parameters import Candidate, choice, flag, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.trees.c50 import describing
@@ -42,31 +33,33 @@ class C50(Method):
         choice("model", "Model Type", *_MODELS),
         flag("winnow", "Winnow"),
     )
-    r_package = "C50"
+    counterpart = Counterpart(
+        ("C50",), takes_factors=True, needs_two_levels=True, needs_plain_labels=True, reserved_names=("outcome",)
+    )
     regresses = False
     takes_gaps = True
     takes_factors = True
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
-        self.level_orders["model"] = _MODELS  # caret's own grid holds a factor
-        return [
+        rows = [
             {"trials": trials, "model": model, "winnow": winnow}
             for winnow in _WINNOW
             for model in _MODELS
             for trials in _TRIALS[:length]
         ]
+        return Grid(rows, {"model": _MODELS})  # caret's own grid holds a factor
 
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         choices = (range(1, MOST_TRIALS + 1), _MODELS, _WINNOW)
         drawn = [stream.sample(np.array(values), length, replace=True).tolist() for values in choices]
         return [dict(zip(("trials", "model", "winnow"), row, strict=True)) for row in zip(*drawn, strict=True)]
 
-    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
-        models = self.level_orders.get("model", sorted(_MODELS))
+    def jobs(self, grid: Grid) -> list[Job]:
+        models = grid.level_orders.get("model", sorted(_MODELS))
         jobs = shared_jobs(grid, "trials")
         return sorted(jobs, key=lambda job: (models.index(job.fitted["model"]), job.fitted["winnow"]))
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (candidate["trials"], candidate["model"] == "tree", not candidate["winnow"])
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

@@ -1,6 +1,6 @@
 """Any scikit-learn estimator or Pipeline as a method."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,9 @@ from sklearn.utils import get_tags
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import FitError, InputError, listed, unknown
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Parameter, Prediction
+from circumflex.methods.base.method import Context, Grid, Method
+from circumflex.methods.base.model import Importance, Model, Prediction
+from circumflex.methods.base.parameters import Candidate, Parameter
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 
@@ -32,13 +34,12 @@ class Estimator(Method):
             clone,
         ),
     )
-    equals_r = False
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        super().__init__(options)
+    def __init__(self, **options: object) -> None:
+        super().__init__(**options)
         if "estimator" not in options:
             raise InputError("Pass the estimator itself as the method, as in method=SVC().")
-        self._estimator = options["estimator"]
+        self._estimator = self.options["estimator"]
         self.label = type(self._estimator).__name__
         tags = get_tags(self._estimator)
         self.classifies, self.regresses = tags.estimator_type == "classifier", tags.estimator_type == "regressor"
@@ -48,13 +49,14 @@ class Estimator(Method):
         self.takes_text = self.takes_factors = any(isinstance(part, Pipeline) for part in _parts(self._estimator))
         self.takes_gaps = self.takes_factors or tags.input_tags.allow_nan
         self.takes_words = tags.input_tags.sparse
-        self.shares_cores = not any(map(_has_a_shared_generator, _parts(self._estimator)))
 
     def checked_grid(self, grid: Sequence[Candidate]) -> list[Candidate]:
         for candidate in grid:
-            parts = _parts(self._configured(candidate))
-            self.shares_cores = self.shares_cores and not any(map(_has_a_shared_generator, parts))
+            self._configured(candidate)
         return [dict(candidate) for candidate in grid]
+
+    def shares_cores(self, grid: Grid) -> bool:
+        return not any(_has_a_shared_generator(part) for row in grid for part in _parts(self._configured(row)))
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "EstimatorModel":
         estimator = self._configured(candidate)

@@ -11,9 +11,19 @@ from circumflex.common.errors import FitError
 from circumflex.common.kernels import kernel
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes, class_shares
+from circumflex.methods.base.counterpart import Counterpart
 from circumflex.methods.base.ensemble import Grower, Singles, TreeInputs, Trees, gains
-from circumflex.methods.base.method import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
-from circumflex.methods.base.parameters import choice, flag, number, refuse_crossed_length, refuse_family, whole
+from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
+from circumflex.methods.base.model import Importance, Model, Prediction
+from circumflex.methods.base.parameters import (
+    Candidate,
+    choice,
+    flag,
+    number,
+    refuse_crossed_length,
+    refuse_family,
+    whole,
+)
 from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
@@ -35,17 +45,12 @@ class Gbm(Method):
         choice("distribution", "Kind of outcome", "gaussian", "bernoulli", "multinomial"),
         flag("verbose", "Accepted for R scripts; nothing is printed"),
     )
-    r_package = "gbm"
-    equals_r = False
+    counterpart = Counterpart(("gbm",), tolerance=None, takes_factors=True, needs_two_levels=True)
     takes_gaps = True
     takes_factors = True
 
-    def prepare(self, data: Dataset) -> None:
+    def check_data(self, data: Dataset) -> None:
         refuse_family(self.options, "distribution", data.y, for_two="bernoulli")
-
-    def checked_grid(self, grid: Sequence[Candidate]) -> list[Candidate]:
-        """Also takes n_trees for n.trees, since a keyword cannot hold a dot."""
-        return super().checked_grid([{name.replace("_", "."): value for name, value in row.items()} for row in grid])
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         refuse_crossed_length(length)
@@ -61,10 +66,10 @@ class Gbm(Method):
     def _candidate(self, *values: float) -> Candidate:
         return {parameter.name: value for parameter, value in zip(self.parameters, values, strict=True)}
 
-    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+    def jobs(self, grid: Grid) -> list[Job]:
         return shared_jobs(grid, "n.trees")
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (candidate["n.trees"], candidate["interaction.depth"], candidate["shrinkage"])
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "BoostedModel":

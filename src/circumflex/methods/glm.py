@@ -8,9 +8,11 @@ import numpy as np
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, warn
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
-from circumflex.methods.base.parameters import choice
-from circumflex.methods.lm import LinearModel
+from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.method import Context, Method
+from circumflex.methods.base.model import Model, Prediction
+from circumflex.methods.base.parameters import Candidate, choice
+from circumflex.methods.lm import LINEAR_DIFFERENCES, LinearModel
 from circumflex.solvers.least_squares import least_squares
 from circumflex.tables.encoded import Dataset, Features
 
@@ -29,8 +31,9 @@ class Glm(Method):
     name = "glm"
     label = "Generalized Linear Model"
     fixed_options = (choice("family", "Family", "binomial", "gaussian"),)
+    counterpart = Counterpart(takes_factors=True, differences=LINEAR_DIFFERENCES)
 
-    def prepare(self, data: Dataset) -> None:
+    def check_data(self, data: Dataset) -> None:
         y, family = data.y, self.options.get("family")
         if len(y.levels) > 2:
             raise InputError(f'glm takes two classes, but {y.name!r} has {len(y.levels)}. Use "lda" or "glmnet".')

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,18 +9,10 @@ import pandas as pd
 from circumflex.common.arrays import Floats, is_sparse
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes, class_shares
-from circumflex.methods.base.method import (
-    Candidate,
-    Context,
-    Importance,
-    Job,
-    Method,
-    Model,
-    Prediction,
-    Size,
-    shared_jobs,
-)
-from circumflex.methods.base.parameters import choice, flag, number, refuse_crossed_length, refuse_family
+from circumflex.methods.base.counterpart import ONE_PREDICTOR, Counterpart
+from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
+from circumflex.methods.base.model import Importance, Model, Prediction, Size
+from circumflex.methods.base.parameters import Candidate, choice, flag, number, refuse_crossed_length, refuse_family
 from circumflex.solvers import elastic_net
 from circumflex.solvers.units import Units
 from circumflex.stream import Stream
@@ -36,11 +27,10 @@ class Glmnet(Method):
         choice("family", "Kind of outcome", "gaussian", "binomial", "multinomial"),
         flag("standardize", "Whether the penalty applies to standardised columns"),
     )
-    r_package = "glmnet"
-    equals_r = False
+    counterpart = Counterpart(("glmnet",), tolerance=None, differences=(ONE_PREDICTOR,))
     takes_words = True
 
-    def prepare(self, data: Dataset) -> None:
+    def check_data(self, data: Dataset) -> None:
         refuse_family(self.options, "family", data.y, for_two="binomial")
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
@@ -56,10 +46,10 @@ class Glmnet(Method):
         alphas, lambdas = stream.runif(length).tolist(), (2 ** stream.runif(length, -10, 3)).tolist()
         return [{"alpha": alpha, "lambda": penalty} for alpha, penalty in zip(alphas, lambdas, strict=True)]
 
-    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+    def jobs(self, grid: Grid) -> list[Job]:
         return shared_jobs(grid, "lambda")
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (-candidate["lambda"], candidate["alpha"])
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

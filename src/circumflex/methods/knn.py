@@ -3,9 +3,7 @@
 scikit-learn takes exactly k neighbours. caret also takes the rows that tie with the k-th, so its numbers differ.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,8 +11,10 @@ from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
 from circumflex.common.kernels import inner_kernel, kernel
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
-from circumflex.methods.base.parameters import whole
+from circumflex.methods.base.counterpart import ABSENT_CLASS, Counterpart
+from circumflex.methods.base.method import Context, Method
+from circumflex.methods.base.model import Model, Prediction
+from circumflex.methods.base.parameters import Candidate, whole
 from circumflex.solvers.distances import distance_blocks
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
@@ -26,6 +26,7 @@ class Knn(Method):
     name = "knn"
     label = "k-Nearest Neighbors"
     parameters = (whole("k", "#Neighbors"),)
+    counterpart = Counterpart(drawn_ties=1e-12, differences=(ABSENT_CLASS,))
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [{"k": 5 + 2 * step} for step in range(length)]
@@ -34,7 +35,7 @@ class Knn(Method):
         choices = np.arange(1, max(len(data) // 3, 1) + 1, len(data.y.levels) or 1)
         return [{"k": k} for k in stream.sample(choices, length, replace=True).tolist()]
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (-candidate["k"],)
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
@@ -63,13 +64,11 @@ class NeighboursModel(Model):
             np.where(np.isnan(means[:, 0]), np.nan, means.argmax(axis=1)), means if probabilities else None
         )
 
-    def predict_candidates(
-        self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
-    ) -> list[Prediction]:
+    def predict_drawing(self, x: Features, probabilities: bool, stream: Stream) -> Prediction:
         values, shares = self.predict(x, probabilities=True)
         if shares is not None:
             _draw_among_ties(values, shares, stream)
-        return [Prediction(values, shares if probabilities else None)]
+        return Prediction(values, shares if probabilities else None)
 
     def check(self) -> None:
         x, y = self.data.x.values, self.data.y

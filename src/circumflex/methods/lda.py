@@ -10,7 +10,10 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError, listed
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
+from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.method import Context, Method
+from circumflex.methods.base.model import Model, Prediction
+from circumflex.methods.base.parameters import Candidate
 from circumflex.tables.encoded import Dataset, Features, Label
 
 _TOLERANCE = 1e-4
@@ -19,7 +22,7 @@ _TOLERANCE = 1e-4
 class Lda(Method):
     name = "lda"
     label = "Linear Discriminant Analysis"
-    r_package = "MASS"
+    counterpart = Counterpart(("MASS",), drawn_ties=1e-5)
     regresses = False
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

@@ -1,7 +1,7 @@
 """Linear regression: caret's "lm"."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,30 +10,65 @@ import pandas as pd
 from circumflex.common.arrays import Bools, Floats
 from circumflex.common.errors import InputError, listed
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Prediction, Size
-from circumflex.methods.base.parameters import flag
+from circumflex.methods.base.counterpart import Counterpart, Difference, Usage
+from circumflex.methods.base.method import Context, Method
+from circumflex.methods.base.model import Importance, Model, Prediction, Size
+from circumflex.methods.base.parameters import Candidate, flag
 from circumflex.solvers.least_squares import least_squares
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.tables.formulas.design import dummy_coded
+
+_R_ALIASING = 1e-7  # R drops a column when this share of its length is left
+
+
+def _meets_unseen_level(usage: Usage) -> bool:
+    x = usage.data.x
+    return not usage.by_formula and any(
+        len(np.unique(x.values[rows, position])) < max(2, len(column.levels))
+        for position, column in enumerate(x.columns)
+        if column.is_factor
+        for rows in usage.fitted_rows()
+    )
+
+
+def _has_huge_offset(usage: Usage) -> bool:
+    x = np.ma.masked_invalid(usage.data.x.values)
+    return bool(((x.std(axis=0) < 10 * _R_ALIASING * abs(x.mean(axis=0))) & (x.max(axis=0) > x.min(axis=0))).any())
+
+
+LINEAR_DIFFERENCES = (
+    Difference(
+        "level absent from a fit",
+        "Some fit's rows lack a level of a factor, or hold only one. R cannot predict that level, and averages only "
+        "the resamples that it can score. circumflex scores them all, as R does with a formula.",
+        _meets_unseen_level,
+    ),
+    Difference(
+        "huge offset",
+        "A column varies by under a millionth of its mean. R may drop it as aliased; circumflex keeps it.",
+        _has_huge_offset,
+    ),
+)
 
 
 class Lm(Method):
     name = "lm"
     label = "Linear Regression"
     parameters = (flag("intercept", "intercept"),)
+    counterpart = Counterpart(takes_factors=True, differences=LINEAR_DIFFERENCES)
     classifies = False
     takes_factors = True  # their coding depends on the intercept
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [{"intercept": True}]
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (candidate["intercept"],)
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "LinearModel":
         intercept = candidate["intercept"]
-        data = Dataset(dummy_coded(data.x, intercept), data.y)
+        data = replace(data, x=dummy_coded(data.x, intercept))
         solution = least_squares(data.x.values, data.y.values, intercept)
         return LinearModel(intercept, *solution, data)
 

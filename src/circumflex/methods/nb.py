@@ -1,7 +1,7 @@
 """Naive Bayes: caret's "nb", and its multinomial form for words (McCallum and Nigam, 1998)."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from circumflex.common.arrays import Floats, Ints, is_sparse
 from circumflex.common.errors import FitError, InputError, listed
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes, class_shares
-from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
-from circumflex.methods.base.parameters import flag, number
+from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.method import Context, Method
+from circumflex.methods.base.model import Model, Prediction
+from circumflex.methods.base.parameters import Candidate, flag, number
 from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Column, Dataset, Features
@@ -29,23 +31,23 @@ class NaiveBayes(Method):
         flag("usekernel", "Distribution Type"),
         number("adjust", "Bandwidth Adjustment", low=1e-6, high=1e6),
     )
-    r_package = "klaR"
-    equals_r = False
+    counterpart = Counterpart(("klaR",), tolerance=None, takes_factors=True)
     regresses = False
     takes_factors = True
     takes_words = True
 
-    def prepare(self, data: Dataset) -> None:
-        if any(column.kind == "text" for column in data.x.columns):
-            self.label = "Multinomial Naive Bayes"
-            self.parameters = (number("fL", "Laplace Correction", above_low=True),)  # type: ignore[assignment]
+    def adapted(self, data: Dataset) -> Self:
+        if not any(column.kind == "text" for column in data.x.columns):
+            return self
+        laplace = number("fL", "Laplace Correction", above_low=True)
+        return self.having(label="Multinomial Naive Bayes", parameters=(laplace,))
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         if is_sparse(data.x.values):
             return [{"fL": 1.0}]
         return [{"fL": 0.0, "usekernel": usekernel, "adjust": 1.0} for usekernel in (True, False)]
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (candidate.get("usekernel", False),)
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

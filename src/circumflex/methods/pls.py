@@ -6,7 +6,6 @@ then predicts numbers such as 1e15.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,10 @@ from scipy.special import softmax
 
 from circumflex.common.arrays import Floats
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate, Context, Importance, Job, Method, Model, Prediction, shared_jobs
-from circumflex.methods.base.parameters import whole
+from circumflex.methods.base.counterpart import ONE_PREDICTOR, Counterpart
+from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
+from circumflex.methods.base.model import Importance, Model, Prediction
+from circumflex.methods.base.parameters import Candidate, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 
@@ -26,7 +27,7 @@ class Pls(Method):
     name = "pls"
     label = "Partial Least Squares"
     parameters = (whole("ncomp", "#Components"),)
-    r_package = "pls"
+    counterpart = Counterpart(("pls",), differences=(ONE_PREDICTOR,))
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [{"ncomp": ncomp + 1} for ncomp in range(max(min(len(data.x.columns) - 1, length), 1))]
@@ -35,10 +36,10 @@ class Pls(Method):
         drawn = stream.sample(len(data.x.columns), replace=True)  # caret draws once per column, whatever the length
         return [{"ncomp": ncomp + 1} for ncomp in pd.unique(drawn)[:length].tolist()]
 
-    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+    def jobs(self, grid: Grid) -> list[Job]:
         return shared_jobs(grid, "ncomp")
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (candidate["ncomp"],)
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

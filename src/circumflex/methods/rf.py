@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from circumflex.common.arrays import Floats
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes
+from circumflex.methods.base.counterpart import GAPS, Counterpart
 from circumflex.methods.base.ensemble import Grower, Singles, TreeInputs, Trees, gains
-from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Prediction
-from circumflex.methods.base.parameters import flag, whole
+from circumflex.methods.base.method import Context, Method
+from circumflex.methods.base.model import Importance, Model, Prediction
+from circumflex.methods.base.parameters import Candidate, flag, whole
 from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
@@ -29,8 +30,7 @@ class RandomForest(Method):
         whole("maxnodes", "Most leaves in a tree", low=2),
         flag("importance", "Whether importance is found by permutation"),
     )
-    r_package = "randomForest"
-    equals_r = False
+    counterpart = Counterpart(("randomForest",), tolerance=None, takes_factors=True, differences=(GAPS,))
     takes_gaps = True
     takes_factors = True
 
@@ -44,7 +44,7 @@ class RandomForest(Method):
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [{"mtry": 1 + drawn} for drawn in stream.sample(len(data.x.columns), length, replace=True).tolist()]
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (candidate["mtry"],)
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "ForestModel":

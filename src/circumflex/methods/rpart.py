@@ -1,8 +1,7 @@
 """Classification and regression trees, tuned by their complexity parameter: caret's "rpart"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,18 +9,10 @@ import pandas as pd
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import (
-    Candidate,
-    Context,
-    Importance,
-    Job,
-    Method,
-    Model,
-    Prediction,
-    Size,
-    shared_jobs,
-)
-from circumflex.methods.base.parameters import number, whole
+from circumflex.methods.base.counterpart import Counterpart, Difference, RCall, Usage
+from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
+from circumflex.methods.base.model import Importance, Model, Prediction, Size
+from circumflex.methods.base.parameters import Candidate, number, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.trees.cart import describing
@@ -30,6 +21,19 @@ from circumflex.trees.cart.tree import UNPRUNED, CartTree
 from circumflex.trees.outline import Branch
 
 _CP = number("cp", "Complexity Parameter")
+
+
+def _splits_on_contrasts(usage: Usage) -> bool:
+    """Up to two levels have no equal contrast values for rounding to part."""
+    return usage.by_formula and any(c.kind == "ordered" and len(c.levels) > 2 for c in usage.data.x.columns)
+
+
+_ORDERED_CONTRASTS = Difference(
+    "ordered contrasts",
+    "A formula codes an ordered factor as polynomials. In R their equal values differ by rounding, and rpart may "
+    "split between them; in circumflex they are equal. Passing x and y avoids this.",
+    _splits_on_contrasts,
+)
 
 
 class Rpart(Method):
@@ -41,15 +45,23 @@ class Rpart(Method):
         whole("minbucket", "Fewest rows in a leaf"),
         whole("maxdepth", "Greatest depth", high=DEEPEST),
     )
-    r_package = "rpart"
+    counterpart = Counterpart(
+        ("rpart",),
+        takes_factors=True,
+        differences=(_ORDERED_CONTRASTS,),
+        parameter_units={"cp": 1e-4},  # a difference of two risks, as a share of the root's
+    )
     takes_gaps = True
     takes_factors = True
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        super().__init__(options)
-        self._limits = stopping(**self.options)
+    @property
+    def _limits(self) -> Stopping:
+        return stopping(**self.options)
 
-    def prepare(self, data: Dataset) -> None:
+    def r_options(self, data: Dataset) -> dict[str, object]:
+        return {"control": RCall("rpart::rpart.control", self.options)} if self.options else {}
+
+    def check_data(self, data: Dataset) -> None:
         if not len(usable_rows(data)):
             raise InputError("Every predictor is missing in every row. Check that the right columns were read.")
         check_levels(data)
@@ -63,10 +75,10 @@ class Rpart(Method):
         cps = _cp_values(data, stream)
         return [{"cp": cp} for cp in stream.sample(cps, length, replace=True).tolist()]
 
-    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+    def jobs(self, grid: Grid) -> list[Job]:
         return shared_jobs(grid, "cp", fitted=min)
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (-candidate["cp"],)
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

@@ -12,8 +12,10 @@ from circumflex.common.arrays import Bools, Floats, is_sparse
 from circumflex.common.errors import InputError
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes
-from circumflex.methods.base.method import Candidate, Context, Method, Model, Prediction
-from circumflex.methods.base.parameters import flag, number
+from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.method import Context, Method
+from circumflex.methods.base.model import Model, Prediction
+from circumflex.methods.base.parameters import Candidate, flag, number
 from circumflex.solvers.platt import coupled, fit_sigmoid
 from circumflex.solvers.units import Units
 from circumflex.stream import Stream
@@ -31,17 +33,16 @@ class _Svm(Method):
         number("tol", "Solver tolerance", low=1e-12, high=1),
         flag("scaled", "Whether to standardise"),
     )
-    r_package = "kernlab"
-    equals_r = False
+    counterpart = Counterpart(("kernlab",), tolerance=None)
 
-    def prepare(self, data: Dataset) -> None:
+    def check_data(self, data: Dataset) -> None:
         if len(data.y.levels) > limits.PAIRED_CLASSES:
             raise InputError(
                 f"{self.name} fits a machine to every pair of classes, so it takes at most {limits.PAIRED_CLASSES} "
                 f"classes, not {len(data.y.levels)}. Merge rare classes, or use another method."
             )
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return (candidate["C"], -candidate.get("sigma", 0))
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "SvmModel":

@@ -5,14 +5,18 @@ import importlib.util
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from types import ModuleType
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from circumflex.common.errors import InputError, SetupError, listed
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate, Context, Job, Method, Model, Parameter, Prediction, shared_jobs
-from circumflex.methods.base.parameters import number, whole
+from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
+from circumflex.methods.base.model import Model, Prediction
+from circumflex.methods.base.parameters import Candidate, Parameter, number, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
+
+if TYPE_CHECKING:
+    from circumflex.solvers.finetuning import Pretrained
 
 _DEFAULTS = {"epochs": 3, "learning_rate": 5e-5, "batch_size": 16}
 _MAX_LENGTH = 256
@@ -70,19 +74,23 @@ class Transformer(Method):
         whole("max_length", "Most tokens in a text", low=8),
     )
     checkpoint: ClassVar[str | None] = None
-    equals_r, regresses, needs_text, takes_factors = False, False, True, True
-    shares_cores = False  # PyTorch has one random stream per process, and already uses every core
+    regresses, needs_text, takes_factors = False, True, True
+    pretrained: "Pretrained"
 
-    def prepare(self, data: Dataset) -> None:
+    def check_data(self, data: Dataset) -> None:
         if others := [column.name for column in data.x.columns if column.kind != "text"]:
             raise InputError(f"{self.name} reads only text, but {listed(others)} is not. Pass only the text column.")
+
+    def adapted(self, data: Dataset) -> Self:
         if not (checkpoint := self.options.get("checkpoint", self.checkpoint)):
             raise InputError('method="transformer" needs checkpoint=, a hub name or a folder.')
-        max_length = self.options.get("max_length", _MAX_LENGTH)
-        self.pretrained = _finetuning().fetch(checkpoint, len(data.y.levels), max_length)
-        self.label = f"Fine-tuned {checkpoint}"
-        cut = _finetuning().count_cut(self.pretrained.tokenizer, _texts(data.x))
-        self.notes.append(f"{cut} of {len(data)} texts were cut to fit {self.pretrained.max_length} tokens.")
+        pretrained = _finetuning().fetch(checkpoint, len(data.y.levels), self.options.get("max_length", _MAX_LENGTH))
+        cut = _finetuning().count_cut(pretrained.tokenizer, _texts(data.x))
+        note = f"{cut} of {len(data)} texts were cut to fit {pretrained.max_length} tokens."
+        return self.having(pretrained=pretrained, label=f"Fine-tuned {checkpoint}", notes=(note,))
+
+    def shares_cores(self, grid: Grid) -> bool:
+        return False  # PyTorch has one random stream per process, and already uses every core
 
     def checked_grid(self, grid: Sequence[Candidate]) -> list[Candidate]:
         return super().checked_grid([_DEFAULTS | row for row in grid])
@@ -94,13 +102,13 @@ class Transformer(Method):
         rates = (10 ** stream.runif(length, -5, -4)).tolist()
         return [_DEFAULTS | {"epochs": 2 + stream.integer(3), "learning_rate": rate} for rate in rates]
 
-    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+    def jobs(self, grid: Grid) -> list[Job]:
         return [
             replace(job, fitted=job.fitted | {"stops": [grid[position]["epochs"] for position in job.serves]})
             for job in shared_jobs(grid, "epochs")
         ]
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return candidate["epochs"], candidate["learning_rate"], -candidate["batch_size"]
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

@@ -1,12 +1,15 @@
 """Bagged CART (Breiman, 1996): caret's "treebag"."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from circumflex.common.stored import require_sound, stored
-from circumflex.methods.base.method import Candidate, Context, Importance, Method, Model, Prediction
-from circumflex.methods.base.parameters import whole
+from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.method import Context, Method
+from circumflex.methods.base.model import Importance, Model, Prediction
+from circumflex.methods.base.parameters import Candidate, whole
 from circumflex.methods.rpart import Rpart
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.trees.cart.fitting import grow, stopping
@@ -17,14 +20,16 @@ class Treebag(Method):
     name = "treebag"
     label = "Bagged CART"
     fixed_options = (whole("nbagg", "Number of trees", high=10_000),)
-    r_package = "ipred"
-    equals_r = False
+    counterpart = Counterpart(("ipred", "e1071"), tolerance=None, takes_factors=True)
     takes_gaps = True
     takes_factors = True
+    _meets_gaps = True
 
-    def prepare(self, data: Dataset) -> None:
-        Rpart({}).prepare(data)
-        self._meets_gaps = bool(data.x.gaps().any())
+    def check_data(self, data: Dataset) -> None:
+        Rpart().check_data(data)
+
+    def adapted(self, data: Dataset) -> Self:
+        return self.having(_meets_gaps=bool(data.x.gaps().any()))
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "BaggedModel":
         cp, limits = (0.0, stopping(minsplit=2)) if data.y.has_classes else (0.01, stopping())

@@ -1,6 +1,5 @@
 """The confusion matrix and its statistics."""
 
-import html
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +9,7 @@ from scipy import special
 
 from circumflex.common.arguments import named_arguments, one_of
 from circumflex.common.arrays import Ints
+from circumflex.common.display import Heading, Part, Printable, Verbatim
 from circumflex.common.errors import InputError, unknown
 from circumflex.metrics.classes import accuracy_and_kappa, by_class, counts_of
 from circumflex.metrics.pairs import paired_outcomes
@@ -24,7 +24,7 @@ _HIDDEN = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ConfusionMatrix:
+class ConfusionMatrix(Printable):
     """`table` has predictions in rows. `by_class` is a Series for two classes, and otherwise has a row per class."""
 
     table: pd.DataFrame
@@ -33,7 +33,7 @@ class ConfusionMatrix:
     positive: Label | None
     mode: str
 
-    def __repr__(self) -> str:
+    def _parts(self) -> list[Part]:
         overall = self.overall
         lines = {
             "Accuracy": f"{overall['Accuracy']:.4f}",
@@ -46,14 +46,11 @@ class ConfusionMatrix:
         shown = self.by_class.T.drop(_HIDDEN[self.mode])
         if self.positive is not None:
             lines |= {name: f"{value:.4f}" for name, value in shown.items()} | {"'Positive' Class": str(self.positive)}
-        parts = ["Confusion Matrix and Statistics", self.table.to_string()]
+        parts = [self.table.to_string()]
         parts.append("\n".join(f"{name:>23} : {'NA' if text == 'nan' else text}" for name, text in lines.items()))
         if self.positive is None:
             parts += ["Statistics by Class:", shown.to_string(float_format="{:.4f}".format, na_rep="NA")]
-        return "\n\n".join(parts)
-
-    def _repr_html_(self) -> str:
-        return f"<pre>{html.escape(repr(self))}</pre>"
+        return [Heading("Confusion Matrix and Statistics"), *map(Verbatim, parts)]
 
 
 @named_arguments

@@ -1,7 +1,6 @@
 """The summary functions that `TrainControl` takes, and `post_resample`."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,9 @@ from circumflex.common.errors import InputError, listed
 from circumflex.metrics.pairs import paired_outcomes
 from circumflex.metrics.scoring import Scorer, default_scores, multi_class_scores, two_class_scores
 from circumflex.tables.encoded import Label, Outcome
-from circumflex.tables.frames import require_columns
+from circumflex.tables.frames import Values, require_columns
+
+SummaryFunction = Callable[[pd.DataFrame], Mapping[str, float]]
 
 SCORERS: dict[str, Scorer] = {
     "defaultSummary": default_scores,
@@ -21,13 +22,8 @@ SCORERS: dict[str, Scorer] = {
 }
 
 
-def is_maximized(metric: str) -> bool:
-    """Whether a higher score is better."""
-    return metric not in ("RMSE", "MAE", "logLoss")
-
-
 @named_arguments
-def post_resample(pred: Any, obs: Any) -> pd.Series:
+def post_resample(pred: Values, obs: Values) -> pd.Series:
     """RMSE, Rsquared and MAE for numbers; Accuracy and Kappa for classes. caret's `postResample`.
 
     Rsquared is the squared correlation. Unlike caret, a missing value is an error, not a row dropped.
@@ -106,7 +102,7 @@ def prediction_frame(
     observed: Outcome, predicted: Floats, probabilities: Floats | None, taken: Sequence[str] = ("obs", "pred")
 ) -> pd.DataFrame:
     """The frame that a summary function is given."""
-    columns: dict[Label, Any] = {"pred": observed.holding(predicted).to_series(), "obs": observed.to_series()}
+    columns: dict[Label, object] = {"pred": observed.holding(predicted).to_series(), "obs": observed.to_series()}
     if probabilities is not None:
         columns |= zip(probability_names(observed.levels, taken), probabilities.T, strict=True)
     return pd.DataFrame(columns)

@@ -1,22 +1,23 @@
 """Which parts of a fit caret has a counterpart for."""
 
+from circumflex.methods.base.counterpart import Counterpart
 from circumflex.methods.base.registry import find_method
-from circumflex.metrics.summaries import SCORERS
 from circumflex.training.fit import Fit
 
 
 def in_caret(fit: Fit) -> bool:
     """Whether caret has the method and can read the predictors."""
-    return fit.method != "estimator" and all(column.kind != "text" for column in fit.data.x.columns)
+    return _found(fit) is not None and all(column.kind != "text" for column in fit.data.x.columns)
 
 
-def has_own_summary(fit: Fit) -> bool:
-    return fit.control.summary_function not in SCORERS
+def counterpart_of(fit: Fit) -> Counterpart:
+    """Of a method that caret lacks, nothing is claimed."""
+    return _found(fit) or Counterpart(tolerance=None)
 
 
 def gives_rows(fit: Fit) -> bool:
     """Whether R is handed the resamples, instead of drawing them."""
-    return fit.control.method != "none" and (fit.control.index is not None or fit.problem.groups is not None)
+    return len(fit.splits) > 0 and (fit.control.index is not None or fit.data.groups is not None)
 
 
 def supplies_samples(fit: Fit) -> bool:
@@ -27,9 +28,12 @@ def supplies_samples(fit: Fit) -> bool:
 def needs_dummies(fit: Fit) -> bool:
     """Whether x holds factors that we turn into dummy columns and that R's function would not."""
     has_factors = any(column.is_factor for column in fit.data.x.columns)
-    codes_them = find_method(fit.method).takes_factors or fit.method == "glm"
-    return fit.problem.design is None and has_factors and not codes_them
+    return fit.inputs.design is None and has_factors and not counterpart_of(fit).takes_factors
 
 
 def has_probabilities(fit: Fit) -> bool:
     return bool(fit.levels) and fit.record.equals_r
+
+
+def _found(fit: Fit) -> Counterpart | None:
+    return find_method(fit.method).counterpart if fit.record.is_built_in else None

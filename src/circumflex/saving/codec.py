@@ -1,5 +1,6 @@
 """Turns stored dataclasses into JSON and binary parts, and back, building nothing but the stored classes."""
 
+import contextlib
 import dataclasses
 import io
 from collections.abc import Mapping, Sequence
@@ -36,6 +37,8 @@ class Encoder:
             return {"array": self._part(buffer.getvalue())}
         if isinstance(value, pd.DataFrame):
             return {"table": [[self.encode(name), self._column(column)] for name, column in value.items()]}
+        if isinstance(value, pd.Index):
+            return self._index(value)
         if type(value) in TAG_OF_CLASS:
             fields = {field.name: self.encode(getattr(value, field.name)) for field in dataclasses.fields(value)}
             return {"stored": [TAG_OF_CLASS[type(value)], fields]}
@@ -52,6 +55,17 @@ class Encoder:
             codes, texts = pd.factorize(column)
             return {"texts": self.encode([codes, texts.tolist()])}
         return {"objects": self.encode(column.tolist())} if column.dtype == object else self.encode(column.to_numpy())
+
+    def _index(self, index: pd.Index) -> Any:
+        """Labels that would not come back the same, such as a user's own objects, are left out."""
+        levels = [
+            [level.to_numpy() if _is_numeric(level) else list(map(_plain, level)), str(level.dtype), _plain(level.name)]
+            for level in map(index.get_level_values, range(index.nlevels))
+        ]
+        with contextlib.suppress(TypeError, ValueError):
+            if _index_of(levels).equals(index):
+                return {"index": self.encode(levels)}
+        return None
 
     def _part(self, data: bytes) -> int:
         self.parts.append(data)
@@ -86,6 +100,8 @@ class Decoder:
                 return pd.Series(pd.Categorical.from_codes(*self.decode(items))).astype(str)
             case [("objects", items)]:
                 return pd.Series(self.decode(items), dtype=object)
+            case [("index", levels)]:
+                return _index_of(self.decode(levels))
             case [("stored", [tag, fields])]:
                 return self._stored(tag, fields)
             case [("skops", part)]:
@@ -100,3 +116,16 @@ class Decoder:
         if hasattr(built, "check"):
             built.check()
         return built
+
+
+def _is_numeric(labels: pd.Index) -> bool:
+    return isinstance(labels.dtype, np.dtype) and labels.dtype.kind in "biuf"
+
+
+def _plain(label: object) -> object:
+    return label if isinstance(label, bool | int | float | str | None) else None if label is pd.NA else str(label)
+
+
+def _index_of(levels: Sequence[Sequence[Any]]) -> pd.Index:
+    indexes = [pd.Index(labels, dtype=object, name=name).astype(dtype) for labels, dtype, name in levels]
+    return pd.MultiIndex.from_arrays(indexes) if len(indexes) > 1 else indexes[0]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from circumflex.common.errors import InputError, SetupError
-from circumflex.methods.base.registry import find_method
+from circumflex.common.errors import InputError, SetupError, UntrustedError
+from circumflex.methods.base.registry import METHODS, find_method
 from circumflex.saving.archive import read_archive, write_archive
 from circumflex.saving.codec import Decoder, Encoder
 from circumflex.training.fit import Fit
@@ -16,7 +16,11 @@ from circumflex.training.fit import Fit
 def save(fit: Fit, path: str | PathLike[str]) -> None:
     encoder = Encoder()
     try:
-        write_archive(_as_path(path), {"method": fit.method, "fit": encoder.encode(fit)}, encoder.parts)
+        write_archive(
+            _as_path(path),
+            {"method": fit.method if fit.record.is_built_in else None, "fit": encoder.encode(fit)},
+            encoder.parts,
+        )
     except InputError as error:
         raise InputError(f"Cannot save the fit: {str(error).rstrip('.')}.") from error
 
@@ -28,7 +32,7 @@ def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> Fit:
     ----------
     path : str or path
     trusted : list of str
-        Full names of your own classes or functions, if a saved estimator uses any.
+        Full names of your own classes or functions, if a saved estimator or model uses any.
 
     Examples
     --------
@@ -43,10 +47,14 @@ def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> Fit:
     problem = f"Cannot load {str(path := _as_path(path))!r}"
     try:
         manifest, parts = read_archive(path)
-        find_method(manifest["method"])  # importing the method declares the classes that it stores
+        # Importing a method declares the classes that it stores. A user's may build on any of them.
+        for name in METHODS if manifest["method"] is None else [manifest["method"]]:
+            find_method(name)
         return _tried(Decoder(parts, list(trusted), manifest["format_version"]).decode(manifest["fit"]))
     except SetupError:
         raise
+    except UntrustedError as error:
+        raise UntrustedError(f"{problem}: {error}.", error.names) from None
     except InputError as error:
         raise InputError(f"{problem}: {str(error).rstrip('.')}.") from error
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -63,7 +71,7 @@ def _tried(fit: object) -> Fit:
         raise InputError("it holds no fit")
     repr(fit)
     first = fit.data.x.take(np.arange(1))
-    fit.data.y.holding(fit.workflow.predict(first, len(fit.levels), probabilities=False).values).to_series()
+    fit.data.y.holding(fit.pipeline.predict(first, len(fit.levels), probabilities=False).values).to_series()
     return fit
 
 

@@ -14,7 +14,7 @@ from scipy.interpolate import BSpline
 from sklearn.neighbors import BallTree, KDTree
 
 from circumflex.common.arrays import Bools, Ints
-from circumflex.common.errors import InputError, listed
+from circumflex.common.errors import InputError, UntrustedError, listed
 from circumflex.common.stored import TAG_OF_CLASS
 from circumflex.saving.archive import refuse_size, unpacked_size
 from circumflex.tables.encoded import Column
@@ -72,9 +72,10 @@ def loads(data: bytes, trusted: Sequence[str]) -> object:
     needed = skops.io.get_untrusted_types(data=data)
     allowed = {*trusted, *(_our_names() if any(name.startswith("circumflex.") for name in needed) else ())}
     if unknown := [name for name in needed if name not in allowed and not _KNOWN.fullmatch(name)]:
-        raise InputError(
+        raise UntrustedError(
             f"it names code that is not known to be safe: {listed(unknown)}. If you trust that code and the file, "
-            f"pass trusted={unknown!r}"
+            f"pass trusted={unknown!r}",
+            unknown,
         )
     value = skops.io.loads(data, needed)
     _check(value, None, set())

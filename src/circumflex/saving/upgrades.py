@@ -1,7 +1,10 @@
 """Brings the parts of a fit in an older format up to the current one."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
+
+from circumflex.training.pipeline import Preparation
 
 FORMAT_VERSION = 2
 
@@ -9,9 +12,27 @@ Fields = dict[str, Any]
 Part = tuple[str | None, Fields]
 """A tag and its fields. A part that has lost its class has no tag, and reaches its parent as a dict."""
 
+
+def _fit(fields: Fields) -> Part:
+    return "Fit", fields | {"inputs": fields.pop("problem"), "pipeline": fields.pop("workflow")}
+
+
+def _inputs(fields: Fields) -> Part:
+    return "Inputs", fields | {"data": replace(fields["data"], groups=fields.pop("groups"))}
+
+
+def _fitted_pipeline(fields: Fields) -> Part:
+    preparation = Preparation(fields.pop("design"), fields.pop("preprocessor"), fields.pop("dummies"))
+    return "FittedPipeline", fields | {"preparation": preparation}
+
+
 # For each old format, the tags whose fields changed in the next one. The parts inside a part are already current.
 UPGRADES: dict[int, dict[str, Callable[[Fields], Part]]] = {
-    1: {},
+    1: {
+        "Fit": _fit,
+        "Problem": _inputs,
+        "Workflow": _fitted_pipeline,
+    },
 }
 
 

@@ -16,7 +16,7 @@ from circumflex.inference.comparison.comparison import (
 )
 from circumflex.inference.comparison.scores import Design, Scores, design_of
 from circumflex.inference.comparison.verdicts import ranked
-from circumflex.metrics.summaries import is_maximized
+from circumflex.metrics.metric import metric_named
 from circumflex.study.data import Sample
 from circumflex.study.models import BASELINE, Entry, Family
 from circumflex.study.running.fitting import Record, baseline_scores
@@ -63,7 +63,7 @@ class Findings:
         metric = self.family.against_baseline
         scores = {str(entry): own[metric] for entry, own in self.models.items()}
         baselines = {str(entry): self.baselines[entry.instrument][metric] for entry in self.models}
-        return compare_with_baselines(scores, baselines, metric, is_maximized(metric))
+        return compare_with_baselines(scores, baselines, metric, metric_named(metric).maximize)
 
     @property
     def verdicts(self) -> list[str]:
@@ -77,7 +77,9 @@ class Findings:
     def ranked(self) -> dict[Entry, ByMetric]:
         """The models from best to worst, and then a baseline for each sample."""
         metric, named = self.family.deciding, {str(entry): entry for entry in self.models}
-        order = ranked({name: self.models[entry][metric] for name, entry in named.items()}, is_maximized(metric))
+        order = ranked(
+            {name: self.models[entry][metric] for name, entry in named.items()}, metric_named(metric).maximize
+        )
         rows = {named[name]: self.models[named[name]] for name in order}
         for sample in self.samples:
             scope = "all instruments" if len(self.samples) == 1 < len(sample.items) else joined(sample.items)
@@ -127,7 +129,7 @@ class Findings:
 
     def _compared(self, entries: Sequence[Entry], metric: str) -> Comparison:
         scores = {str(entry): self.models[entry][metric] for entry in entries}
-        return compare_scores(scores, metric, is_maximized(metric))
+        return compare_scores(scores, metric, metric_named(metric).maximize)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,5 +1,6 @@
 """Checked input as plain arrays: the one form in which data travels inside circumflex."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -45,6 +46,9 @@ class Features:
 
     def take(self, rows: Ints) -> "Features":
         return Features(self.values[rows], self.columns)
+
+    def select(self, columns: Sequence[int]) -> "Features":
+        return Features(self.values.take(columns, axis=1), tuple(self.columns[position] for position in columns))
 
     def gaps(self) -> Bools:
         """Which cells are missing. A sparse matrix answers with one column, for its whole rows."""
@@ -108,16 +112,17 @@ class Outcome:
 @stored("Dataset")
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Predictors and their outcome, row for row."""
+    """Predictors and their outcome, row for row. Change one with `replace`, so that nothing else is lost."""
 
     x: Features
     y: Outcome
+    groups: Ints | None = None  # each row's respondent, if some answered more than once
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Ints) -> "Dataset":
-        return Dataset(self.x.take(rows), self.y.take(rows))
+        return Dataset(self.x.take(rows), self.y.take(rows), None if self.groups is None else self.groups[rows])
 
 
 def _check_codes(codes: Floats, count: int) -> None:

@@ -1,28 +1,26 @@
 """How `train` resamples, scores and chooses."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
-from circumflex.common.arguments import named_arguments, one_of, whole_number
+from circumflex.common.arguments import named_arguments, one_of, true_or_false, whole_number
 from circumflex.common.arrays import Ints
 from circumflex.common.errors import InputError, warn
 from circumflex.common.stored import stored
-from circumflex.metrics.summaries import CARET_NAMES
+from circumflex.metrics.summaries import CARET_NAMES, SCORERS, SummaryFunction
 from circumflex.preprocessing.sampling import SAMPLINGS
 from circumflex.resampling.rows import numbered
+from circumflex.resampling.schemes import NEAREST_SCHEME, SCHEMES, Scheme
 from circumflex.resampling.splits import checked_share
 from circumflex.stream import LARGEST_SEED
+from circumflex.tables.frames import Values
 
-SCHEMES = ("boot", "cv", "repeatedcv", "LGOCV", "LOOCV", "none")
-_NEAREST_SCHEME = {
-    **dict.fromkeys(("boot632", "optimism_boot", "boot_all", "oob", "adaptive_boot"), 'method="boot"'),
-    "adaptive_cv": 'method="repeatedcv"',
-    "adaptive_LGOCV": 'method="LGOCV"',
-    "timeslice": "to pass each slice's rows as index= and index_out=",
-}
+Resamples: TypeAlias = Mapping[str, Values] | Sequence[Values]
+
+_FLAGS = ("class_probs", "verbose_iter", "allow_parallel")
 
 
 @stored("TrainControl")
@@ -67,33 +65,32 @@ class TrainControl:
     """
 
     method: str = "boot"
-    number: Any = None
+    number: int | None = None
     repeats: int = 1
     p: float = 0.75
     search: str = "grid"
-    index: Any = None
-    index_out: Any = None
-    seeds: Any = None
-    sampling: Any = None
+    index: Resamples | None = None
+    index_out: Resamples | None = None
+    seeds: Sequence[Sequence[int] | int] | None = None
+    sampling: object = None
     class_probs: bool = False
-    summary_function: Callable[..., Any] | str = "defaultSummary"
+    summary_function: SummaryFunction | str = "defaultSummary"
     selection_function: str = "best"
     save_predictions: bool | str = "none"
     return_resamp: str = "final"
-    pre_proc_options: Mapping[str, Any] = field(default_factory=dict)
+    pre_proc_options: Mapping[str, float] = field(default_factory=dict)
     verbose_iter: bool = False
     allow_parallel: bool = True
 
     def __post_init__(self) -> None:
-        if isinstance(self.method, str) and self.method in _NEAREST_SCHEME:
-            raise InputError(
-                f"circumflex has no {self.method!r} scheme. The nearest is {_NEAREST_SCHEME[self.method]}."
-            )
-        has_folds = one_of("resampling method", self.method, SCHEMES) in ("cv", "repeatedcv")
-        number = (10 if has_folds else 25) if self.number is None else self.number
-        saved = ("all" if self.save_predictions else "none") if _is_flag(self.save_predictions) else None
+        if isinstance(self.method, str) and self.method in NEAREST_SCHEME:
+            raise InputError(f"circumflex has no {self.method!r} scheme. The nearest is {NEAREST_SCHEME[self.method]}.")
+        scheme = SCHEMES[one_of("resampling method", self.method, SCHEMES)]
+        number = scheme.default_number if self.number is None else self.number
+        saved = self.save_predictions
+        saved = ("all" if saved else "none") if isinstance(saved, bool | np.bool_) else saved
         checked = {
-            "number": whole_number("number", number, 2 if has_folds else 1),
+            "number": whole_number("number", number, scheme.least_number),
             "repeats": whole_number("repeats", self.repeats, 1),
             "p": checked_share(self.p),
             "search": one_of("search", self.search, ("grid", "random")),
@@ -103,26 +100,46 @@ class TrainControl:
             "sampling": _sampling(self.sampling),
             "summary_function": _summary(self.summary_function),
             "selection_function": one_of("selection_function", self.selection_function, ("best", "oneSE", "tolerance")),
-            "save_predictions": saved or one_of("save_predictions", self.save_predictions, ("all", "final", "none")),
+            "save_predictions": one_of("save_predictions", saved, ("all", "final", "none")),
             "return_resamp": one_of("return_resamp", self.return_resamp, ("final", "all")),
         }
+        checked |= {name: true_or_false(name, getattr(self, name)) for name in _FLAGS}
         for name, value in checked.items():
             object.__setattr__(self, name, value)
-        self._check_flags_and_pairs()
+        self._check_pairs()
 
-    def _check_flags_and_pairs(self) -> None:
-        for name in ("class_probs", "verbose_iter", "allow_parallel"):
-            if not _is_flag(getattr(self, name)):
-                raise InputError(f"{name}={getattr(self, name)!r} is not usable: it must be True or False.")
+    def _check_pairs(self) -> None:
+        scheme = self.scheme
         if not isinstance(self.pre_proc_options, Mapping):
             raise InputError("pre_proc_options must be a dict, such as {'thresh': 0.9}.")
-        if self.repeats > 1 and self.method != "repeatedcv":
+        if self.repeats > 1 and not hasattr(scheme, "repeats"):
             warn(f'method={self.method!r} ignores repeats. To repeat, use method="repeatedcv".')
             object.__setattr__(self, "repeats", 1)
-        if self.method == "LOOCV" and self.selection_function == "oneSE":
-            raise InputError('"oneSE" needs a score from each resample, which "LOOCV" lacks. Use "tolerance", or "cv".')
+        if self.selection_function == "oneSE" and scheme.tunes and not scheme.scores_each_resample:
+            raise InputError(
+                f'"oneSE" needs a score from each resample, which "{self.method}" lacks. Use "tolerance", or "cv".'
+            )
         if self.index_out is not None and len(self.index_out) != len(self.index or ()):
             raise InputError("index_out needs index, with the same number of resamples. Pass both.")
+
+    @property
+    def scheme(self) -> Scheme:
+        kind = SCHEMES[self.method]
+        return kind(**{setting.name: getattr(self, setting.name) for setting in fields(kind)})
+
+    @property
+    def given_rows(self) -> tuple[dict[str, Ints], dict[str, Ints] | None] | None:
+        """`index` and `index_out`, if they take the place of the scheme's own resamples."""
+        index = _named_rows("index", self.index)
+        return (index, _named_rows("index_out", self.index_out)) if index and self.scheme.has_resamples else None
+
+    @property
+    def given_seeds(self) -> list[list[int]] | None:
+        return _seed_lists(self.seeds)
+
+    @property
+    def has_own_summary(self) -> bool:
+        return self.summary_function not in SCORERS
 
     def __repr__(self) -> str:
         defaults = TrainControl()
@@ -145,17 +162,13 @@ class TrainControl:
 TrainControl.__init__ = named_arguments(TrainControl.__init__)  # type: ignore[method-assign]
 
 
-def _is_flag(value: object) -> bool:
-    return isinstance(value, bool | np.bool_)
-
-
-def _summary(function: Any) -> Callable[..., Any] | str:
+def _summary(function: SummaryFunction | str) -> SummaryFunction | str:
     if not isinstance(function, str) and not callable(function):
         raise InputError("summary_function must be a function, such as cx.two_class_summary.")
     return next((name for ours, name in CARET_NAMES.items() if function is ours), function)
 
 
-def _sampling(sampling: Any) -> Any:
+def _sampling(sampling: object) -> object:
     if sampling is None or hasattr(sampling, "fit_resample"):
         return sampling
     if isinstance(sampling, str) and sampling == "rose":
@@ -163,7 +176,7 @@ def _sampling(sampling: Any) -> Any:
     return None if one_of("sampling", sampling, (*SAMPLINGS, "none")) == "none" else sampling
 
 
-def _named_rows(argument: str, resamples: Any) -> dict[str, Ints] | None:
+def _named_rows(argument: str, resamples: object) -> dict[str, Ints] | None:
     if resamples is None:
         return None
     wanted = f"{argument} must be a list or dict with an array of 0-based row positions for each resample."
@@ -174,13 +187,13 @@ def _named_rows(argument: str, resamples: Any) -> dict[str, Ints] | None:
         if hasattr(resamples, "items")
         else zip(numbered("Resample", len(resamples)), resamples, strict=True)
     )
-    arrays = {str(name): np.asarray(rows) for name, rows in named}
+    arrays = {str(name): np.array(rows) for name, rows in named}
     if not all(rows.ndim == 1 and len(rows) and rows.dtype.kind in "iu" for rows in arrays.values()):
         raise InputError(wanted)
-    return {name: rows.astype(np.int64) for name, rows in arrays.items()}
+    return {name: rows.astype(np.int64, copy=False) for name, rows in arrays.items()}
 
 
-def _seed_lists(seeds: Any) -> list[list[int]] | None:
+def _seed_lists(seeds: object) -> list[list[int]] | None:
     if seeds is None:
         return None
     if not isinstance(seeds, list | tuple):

@@ -1,26 +1,30 @@
 """What `train` returns."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Ints
+from circumflex.common.display import Part, Printable
 from circumflex.common.errors import FitError, InputError, warn
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate, Model, Prediction
+from circumflex.methods.base.method import Grid, Method
+from circumflex.methods.base.model import Model, Prediction
+from circumflex.methods.base.parameters import Candidate, Setting
+from circumflex.methods.base.registry import make_method
 from circumflex.resampling.rows import Splits
 from circumflex.stream import StreamState
 from circumflex.tables.encoded import Dataset, Label
-from circumflex.tables.frames import as_frame
+from circumflex.tables.frames import Table, as_frame
 from circumflex.training.control import TrainControl
-from circumflex.training.printing import fit_html, fit_text
-from circumflex.training.problem import Problem
+from circumflex.training.grid import Search
+from circumflex.training.inputs import Inputs
+from circumflex.training.pipeline import FittedPipeline
+from circumflex.training.printing import fit_parts
 from circumflex.training.tuning import Tuning
-from circumflex.training.workflow import Recipe, Workflow
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,37 +38,47 @@ class MethodRecord:
     name: str
     label: str
     equals_r: bool
-    options: dict[str, Any]
+    options: dict[str, Setting]
     parameter_labels: dict[str, str]
     pre_process: tuple[str, ...]
     grid: tuple[Candidate, ...]
     given_grid: bool
-    level_orders: dict[str, tuple[Any, ...]]
+    level_orders: dict[str, tuple[Setting, ...]]
     tune_length: int | None
     notes: tuple[str, ...]
+    is_built_in: bool = True  # a user's method is known only by its name, and is never taken for caret's
 
     @classmethod
-    def of(cls, recipe: Recipe, grid: Sequence[Candidate], tune_length: int | None, given_grid: bool) -> "MethodRecord":
-        method = recipe.method
-        labels = {name: name for name in grid[0]} | {parameter.name: parameter.label for parameter in method.parameters}
+    def of(cls, method: Method, steps: tuple[str, ...], grid: Grid, search: Search) -> "MethodRecord":
+        labels = {parameter.name: parameter.label for parameter in method.parameters}
+        given_grid, counterpart = search.tune_grid is not None, method.counterpart
         return cls(
             method.name,
-            method.label,
-            method.equals_r,
-            method.options,
-            labels,
-            recipe.steps,
+            method.label or method.name,
+            method.is_built_in and counterpart is not None and counterpart.tolerance is not None,
+            dict(method.options),
+            {name: labels.get(name) or name for name in grid[0]},
+            steps,
             tuple(grid),
             given_grid,
-            method.level_orders,
-            None if given_grid or tune_length is None else int(tune_length),
+            grid.level_orders,
+            None if given_grid or search.tune_length is None else int(search.tune_length),
             tuple(method.notes),
+            method.is_built_in,
         )
+
+    @property
+    def candidates(self) -> Grid:
+        return Grid(self.grid, self.level_orders)
+
+    def rebuilt(self) -> Method:
+        """The built-in method again."""
+        return make_method(self.name, self.options)
 
 
 @stored("Fit")
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class Fit(Printable):
     """A tuned and fitted model, with what resampling showed. caret's `train` object.
 
     Examples
@@ -80,10 +94,10 @@ class Fit:
 
     record: MethodRecord
     control: TrainControl
-    problem: Problem
+    inputs: Inputs
     splits: Splits
     tuning: Tuning
-    workflow: Workflow
+    pipeline: FittedPipeline
     start: StreamState  # the stream as `train` found it
     times: dict[str, float]  # seconds for "everything" and for the "final" model
 
@@ -131,20 +145,20 @@ class Fit:
     @property
     def index(self) -> dict[str, Ints]:
         """Each resample's training rows, as positions in the table that `train` was given."""
-        return {name: self.problem.kept_rows[self.splits.training(i)] for i, name in enumerate(self.splits.names)}
+        return {name: self.inputs.kept_rows[self.splits.training(i)] for i, name in enumerate(self.splits.names)}
 
     @property
     def index_out(self) -> dict[str, Ints]:
         """Each resample's held-out rows."""
-        return {name: self.problem.kept_rows[self.splits.held_out(i)] for i, name in enumerate(self.splits.names)}
+        return {name: self.inputs.kept_rows[self.splits.held_out(i)] for i, name in enumerate(self.splits.names)}
 
     @property
     def final_model(self) -> Model:
-        return self.workflow.model
+        return self.pipeline.model
 
     @property
     def data(self) -> Dataset:
-        return self.problem.data
+        return self.inputs.data
 
     @property
     def levels(self) -> tuple[Label, ...]:
@@ -154,7 +168,7 @@ class Fit:
     @property
     def omitted(self) -> int:
         """The number of rows that `na_action="omit"` left out."""
-        return self.problem.omitted
+        return self.inputs.omitted
 
     @property
     def seed(self) -> int:
@@ -162,8 +176,8 @@ class Fit:
         return self.start.seed
 
     @named_arguments
-    def predict(self, newdata: Any = None) -> pd.Series:
-        """Classes or numbers, on the new data's index; by default for the training rows.
+    def predict(self, newdata: Table | None = None) -> pd.Series:
+        """Classes or numbers, on the table's index; by default for the training rows.
 
         Columns are found by name. A row that cannot be predicted stays in place, as missing.
         """
@@ -171,7 +185,7 @@ class Fit:
         return self.data.y.holding(prediction.values).to_series().set_axis(index)
 
     @named_arguments
-    def predict_proba(self, newdata: Any = None) -> pd.DataFrame:
+    def predict_proba(self, newdata: Table | None = None) -> pd.DataFrame:
         """A column of probabilities for each class. caret's `predict(type = "prob")`."""
         if not self.levels:
             raise InputError(f"This fit predicts the number {self.data.y.name!r}, not classes. Use predict().")
@@ -196,21 +210,24 @@ class Fit:
 
         save(self, path)
 
-    def __repr__(self) -> str:
-        return fit_text(self)
+    def _parts(self) -> list[Part]:
+        return fit_parts(self)
 
-    def _repr_html_(self) -> str:
-        return fit_html(self)
-
-    def _predicted(self, newdata: Any, probabilities: bool) -> tuple[Prediction, pd.Index]:
-        x = self.data.x if newdata is None else self.problem.schema.encode(newdata)
-        index = pd.Index(self.problem.kept_rows) if newdata is None else as_frame(newdata).index
-        if not self.workflow.takes_gaps and (unseen := self.problem.levels_without_rows(x)):
+    def _predicted(self, newdata: Table | None, probabilities: bool) -> tuple[Prediction, pd.Index]:
+        x = self.data.x if newdata is None else self.inputs.schema.encode(newdata)
+        index = self._training_index() if newdata is None else as_frame(newdata).index
+        if not self.pipeline.takes_gaps and (unseen := self.inputs.levels_without_rows(x)):
             message = f"No training row had the level {', '.join(unseen[:8])}, so the model has no estimate for it."
-            if self.problem.design is None:
+            if self.inputs.design is None:
                 raise InputError(f"{message} Recode it, drop those rows, or train on data that includes it.")
             warn(f"{message} As in R, its dummy column counts as 0.")
         try:
-            return self.workflow.predict(x, len(self.levels), probabilities), index
+            return self.pipeline.predict(x, len(self.levels), probabilities), index
         except FitError as error:
             raise InputError(f"Cannot predict: {str(error).rstrip('.')}.") from error
+
+    def _training_index(self) -> pd.Index:
+        if self.inputs.index is not None:
+            return self.inputs.index
+        warn("This fit was saved without its table's index, so rows are numbered by position. Use predict(table).")
+        return pd.Index(self.inputs.kept_rows)

@@ -1,24 +1,25 @@
 """The one resampling loop."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from numbers import Integral
-from typing import NamedTuple
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
+from joblib.parallel import get_active_backend
 
 from circumflex.common.arrays import Ints
 from circumflex.common.errors import FitError, InputError, warn
-from circumflex.methods.base.method import Candidate, Job, Prediction
+from circumflex.common.progress import Advance, unwatched
+from circumflex.methods.base.method import Context, Grid, Job
+from circumflex.methods.base.model import Prediction
 from circumflex.metrics.classes import counts_of
 from circumflex.metrics.scoring import Scorer
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Stream
-from circumflex.training.control import TrainControl
-from circumflex.training.setup import Setup
-from circumflex.training.workflow import Recipe
+from circumflex.tables.encoded import Dataset, Features, Outcome
+from circumflex.training.pipeline import Pipeline, checked_prediction
 
 _BATCHES_PER_WORKER = 4  # enough to even out the load, and few enough that handing them out costs little
 
@@ -32,92 +33,111 @@ class Trial(NamedTuple):
     failure: str | None = None
 
 
-class Plan(NamedTuple):
-    """What one resample tries: the candidates, and the fits that serve them."""
+class Work(NamedTuple):
+    """What one resample tries: the candidates, the fits that serve them, and the seed of each fit."""
 
-    grid: Sequence[Candidate]
+    grid: Grid
     jobs: Sequence[Job]
+    seeds: Sequence[int]
+
+
+class _Rows(NamedTuple):
+    """A resample as the model sees it."""
+
+    training: Dataset
+    held_out: Features
+    shared: dict[object, Any]
 
 
 @dataclass(frozen=True, eq=False)
 class Loop:
     """What a worker needs to run any resample."""
 
-    recipe: Recipe
+    pipeline: Pipeline
     splits: Splits
-    plans: Sequence[Plan]
-    seeds: Sequence[Sequence[int]]
+    work: Sequence[Work]
     sample_kind: str
     scorer: Scorer | None  # None if predictions are pooled and scored once
     keeps_predictions: bool
+    advance: Advance = unwatched
+    _stopped: list[bool] = field(default_factory=list)  # threads share it, and unlike an Event it pickles
 
-    def run(self, resamples: range) -> list[list[Trial]]:
-        return [self._resample(resample) for resample in resamples]
+    def run(self, n_jobs: int | None) -> Generator[list[Trial], None, None]:
+        """Each resample's trials, in order. The number of workers never changes them."""
+        resamples = range(len(self.splits))
+        grids = {id(work.grid): work.grid for work in self.work}.values()
+        workers = effective_n_jobs(n_jobs) if all(map(self.pipeline.method.shares_cores, grids)) else 1
+        if workers == 1:
+            yield from map(self._resample, resamples)
+            return
+        size = max(math.ceil(len(resamples) / (workers * _BATCHES_PER_WORKER)), 1)
+        batches = [resamples[start : start + size] for start in resamples[::size]]
+        backend = get_active_backend(prefer="threads")[0]
+        # A backend that cannot hand results back as they come would show no progress, so threads stand in for it.
+        in_threads = getattr(backend, "uses_threads", False) or not backend.supports_return_generator
+        loop = self if in_threads else replace(self, advance=unwatched)
+        parallel = Parallel(workers, "threading" if in_threads else None, return_as="generator")
+        try:
+            for batch, trials in zip(batches, parallel(map(delayed(loop._batch), batches)), strict=True):
+                if not in_threads:
+                    self.advance(sum(len(self.work[resample].jobs) for resample in batch))
+                yield from trials
+        finally:
+            self._stopped.append(True)
+
+    def _batch(self, resamples: range) -> list[list[Trial]]:
+        return [self._resample(resample) for resample in resamples if not self._stopped]
 
     def _resample(self, resample: int) -> list[Trial]:
         training, held_out = self.splits.training(resample), self.splits.held_out(resample)
-        observed = self.recipe.data.y.take(held_out)
-        grid, jobs = self.plans[resample]
-        trials = [Trial({})] * len(grid)
-        for job, seed in zip(jobs, self.seeds[resample], strict=False):
-            served, stream = [grid[position] for position in job.serves], Stream(seed, self.sample_kind)
+        observed = self.pipeline.data.y.take(held_out)
+        grid, jobs, seeds = self.work[resample]
+        # Class sampling gives each fit other rows, and a user's method might alter those that it is given.
+        reuses_rows = self.pipeline.sampling is None and self.pipeline.method.is_built_in
+        trials, rows = [Trial({})] * len(grid), None
+        for job, seed in zip(jobs, seeds, strict=False):
+            if self._stopped:
+                break
+            stream = Stream(seed, self.sample_kind)
             try:
-                predictions = self._predictions(job.fitted, served, training, held_out, stream)
+                rows = rows if rows and reuses_rows else self._rows(training, held_out, stream)
+                done = self._trials(rows, observed, grid, job, stream)
             except FitError as error:
-                for position in job.serves:
-                    trials[position] = Trial({}, failure=str(error))
-                continue
-            for position, prediction in zip(job.serves, predictions, strict=True):
-                trials[position] = Trial(
-                    self.scorer(observed, *prediction) if self.scorer else {},
-                    counts_of(observed, prediction.values) if observed.has_classes else None,
-                    prediction if self.keeps_predictions else None,
-                )
+                done = [Trial({}, failure=str(error))] * len(job.serves)
+            for position, trial in zip(job.serves, done, strict=True):
+                trials[position] = trial
+            self.advance(1)
         return trials
 
-    def _predictions(
-        self, fitted: Candidate, served: list[Candidate], training: Ints, held_out: Ints, stream: Stream
-    ) -> list[Prediction]:
+    def _rows(self, training: Ints, held_out: Ints, stream: Stream) -> _Rows:
         if not len(held_out):
             raise FitError("the resample holds no row out")
-        workflow = self.recipe.fit(training, fitted, stream)
-        x = workflow.prepared(self.recipe.data.x.take(held_out))
-        if self.recipe.steps and not workflow.takes_gaps and x.gaps().any():
+        preparation, data = self.pipeline.prepare(training, stream)
+        x = preparation.apply(self.pipeline.data.x.take(held_out))
+        if self.pipeline.steps and not self.pipeline.method.takes_gaps and x.gaps().any():
             raise FitError("pre-processing left gaps in held-out rows")
-        predictions = workflow.model.predict_candidates(x, served, self.recipe.class_probs, stream)
-        if any(np.isnan(prediction.values).any() for prediction in predictions):
-            raise FitError("the model could not predict every held-out row")
-        return predictions
+        return _Rows(data, x, {})
+
+    def _trials(self, rows: _Rows, observed: Outcome, grid: Grid, job: Job, stream: Stream) -> list[Trial]:
+        class_probs = self.pipeline.class_probs
+        context = Context(stream, final=False, class_probs=class_probs, shared=rows.shared)
+        model = self.pipeline.method.fit(rows.training, job.fitted, context)
+        served = [grid[position] for position in job.serves]
+        predictions = model.predict_candidates(rows.held_out, served, class_probs, stream)
+        for prediction in predictions:
+            if np.isnan(checked_prediction(prediction, len(observed), len(observed.levels), class_probs).values).any():
+                raise FitError("the model could not predict every held-out row")
+        return [
+            Trial(
+                self.scorer(observed, *prediction) if self.scorer else {},
+                counts_of(observed, prediction.values) if observed.has_classes else None,
+                prediction if self.keeps_predictions else None,
+            )
+            for prediction in predictions
+        ]
 
 
-def resample_candidates(
-    setup: Setup,
-    splits: Splits,
-    grid: Sequence[Candidate],
-    seeds: Sequence[Sequence[int]],
-    sample_kind: str,
-    n_jobs: int | None,
-) -> list[list[Trial]]:
-    """Every candidate's trial on every resample. The number of workers never changes them."""
-    control, method = setup.control, setup.recipe.method
-    pooled = control.method == "LOOCV"
-    scorer, keeps_predictions = None if pooled else setup.scorer, pooled or control.save_predictions != "none"
-    plans = [Plan(grid, method.jobs(grid))] * len(splits)
-    return run_loop(Loop(setup.recipe, splits, plans, seeds, sample_kind, scorer, keeps_predictions), control, n_jobs)
-
-
-def run_loop(loop: Loop, control: TrainControl, n_jobs: int | None) -> list[list[Trial]]:
-    if n_jobs is not None and (not isinstance(n_jobs, Integral) or not n_jobs):
-        raise InputError(f"n_jobs={n_jobs!r} is not usable: it must be a number of workers, or -1 for all cores.")
-    trials: list[list[Trial]] = []
-    for resample in _in_order(loop, n_jobs if control.allow_parallel and loop.recipe.method.shares_cores else 1):
-        if control.verbose_iter:
-            print(f"{loop.splits.names[len(trials)]} done")
-        trials.append(resample)
-    return trials
-
-
-def report_failures(failures: Sequence[tuple[str, str]], fits: int, stacklevel: int, pointer: str = "") -> None:
+def report_failures(failures: Sequence[tuple[str, str]], fits: int, pointer: str = "") -> None:
     """Takes each failure's resample and cause. Raises if every fit failed, and otherwise warns once."""
     if not failures:
         return
@@ -125,17 +145,4 @@ def report_failures(failures: Sequence[tuple[str, str]], fits: int, stacklevel: 
     first = f"The first, on {resample}: {cause.rstrip('.')}."
     if len(failures) == fits:
         raise InputError(f"Every fit failed. {first}")
-    message = f"{len(failures)} of {fits} fits failed and have no score{pointer}. {first}"
-    warn(message)
-
-
-def _in_order(loop: Loop, n_jobs: int | None) -> Iterator[list[Trial]]:
-    resamples, workers = range(len(loop.splits)), effective_n_jobs(n_jobs)
-    size = 1 if workers == 1 else max(math.ceil(len(resamples) / (workers * _BATCHES_PER_WORKER)), 1)
-    batches = [resamples[start : start + size] for start in resamples[::size]]
-    if workers == 1:
-        finished = map(loop.run, batches)
-    else:
-        finished = Parallel(n_jobs, prefer="threads", return_as="generator")(map(delayed(loop.run), batches))
-    for batch in finished:
-        yield from batch
+    warn(f"{len(failures)} of {fits} fits failed and have no score{pointer}. {first}")

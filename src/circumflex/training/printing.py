@@ -1,10 +1,8 @@
-"""A fit in words, laid out as caret prints it. One summary feeds the text and the HTML."""
+"""A fit in words, laid out as caret prints it."""
 
-import html
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
-import pandas as pd
-
+from circumflex.common.display import Heading, Part
 from circumflex.common.errors import listed
 
 if TYPE_CHECKING:
@@ -14,58 +12,30 @@ _SAMPLINGS = {"up": "up-sampling", "down": "down-sampling", "smote": "SMOTE", "s
 _RULES = {"oneSE": "the one SE rule", "tolerance": "a tolerance of 1.5%"}
 
 
-class _Summary(NamedTuple):
-    title: str
-    before: list[list[str]]  # paragraphs of lines
-    table: pd.DataFrame | None
-    after: list[str]
-
-
-def fit_text(fit: "Fit") -> str:
-    title, before, table, after = _summary(fit)
-    rows = [] if table is None else [f"  {line}" for line in table.to_string(index=False).splitlines()]
-    return "\n\n".join("\n".join(lines) for lines in [[title], *before, rows, after] if lines)
-
-
-def fit_html(fit: "Fit") -> str:
-    title, before, table, after = _summary(fit)
-    paragraphs = [f"<p>{'<br>'.join(map(html.escape, lines))}</p>" for lines in [*before, after]]
-    paragraphs.insert(-1, "" if table is None else table.to_html(index=False, border=0))
-    return f"<div><h4>{html.escape(title)}</h4>{''.join(paragraphs)}</div>"
-
-
-def scheme_text(fit: "Fit") -> str:
-    control = fit.control
-    if control.index is not None and control.method != "none":
-        return f"Given by index ({len(fit.splits)} resamples)"
-    return {
-        "boot": f"Bootstrapped ({control.number} reps)",
-        "cv": f"Cross-Validated ({control.number} fold)",
-        "repeatedcv": f"Cross-Validated ({control.number} fold, repeated {control.repeats} times)",
-        "LGOCV": f"Repeated Train/Test Splits Estimated ({control.number} reps, {control.p:.0%})",
-        "LOOCV": "Leave-One-Out Cross-Validation",
-        "none": "None",
-    }[control.method]
-
-
-def value_text(value: Any) -> str:
-    return f"{value:.7g}" if isinstance(value, float) else str(value)
-
-
-def _summary(fit: "Fit") -> _Summary:
+def fit_parts(fit: "Fit") -> list[Part]:
     results, names = fit.tuning.results, list(fit.tuning.best)
-    varying = [name for name in names if results[name].map(repr).nunique() > 1]
-    before = [_data_lines(fit), _resampling_lines(fit)]
+    before: list[Part] = [Heading(fit.record.label), _data_lines(fit), _resampling_lines(fit)]
     if results.empty:
-        return _Summary(fit.record.label, before, None, _notes(fit))
-    before.append(["Resampling results across tuning parameters:" if varying else "Resampling results:"])
+        return [*before, _notes(fit)]
+    varying = [name for name in names if results[name].map(repr).nunique() > 1]
+    caption = "Resampling results across tuning parameters:" if varying else "Resampling results:"
     table = results[[*varying, *fit.tuning.metrics]].map(value_text).replace("nan", "NA")
     constant = [
         f"Tuning parameter {name!r} was held constant at a value of {value_text(fit.tuning.best[name])}"
         for name in names
         if name not in varying
     ]
-    return _Summary(fit.record.label, before, table, constant + (_choice_lines(fit) if varying else []) + _notes(fit))
+    return [*before, (caption, table), constant + (_choice_lines(fit) if varying else []) + _notes(fit)]
+
+
+def scheme_text(fit: "Fit") -> str:
+    return (
+        fit.control.scheme.label if fit.control.given_rows is None else f"Given by index ({len(fit.splits)} resamples)"
+    )
+
+
+def value_text(value: object) -> str:
+    return f"{value:.7g}" if isinstance(value, float) else str(value)
 
 
 def _data_lines(fit: "Fit") -> list[str]:
@@ -80,7 +50,7 @@ def _data_lines(fit: "Fit") -> list[str]:
 
 
 def _resampling_lines(fit: "Fit") -> list[str]:
-    steps, sampling, groups = fit.record.pre_process, fit.control.sampling, fit.problem.groups
+    steps, sampling, groups = fit.record.pre_process, fit.control.sampling, fit.data.groups
     lines = [f"Pre-processing: {', '.join(steps)}" if steps else "No pre-processing", f"Resampling: {scheme_text(fit)}"]
     if groups is not None:
         lines[-1] += f", keeping each of {groups.max() + 1} groups whole"

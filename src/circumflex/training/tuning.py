@@ -1,9 +1,8 @@
 """Turns the trials into caret's tables, and picks the candidate to keep."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,16 @@ import pandas as pd
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
 from circumflex.common.stored import stored
-from circumflex.methods.base.method import Candidate
-from circumflex.metrics.exact import exact_deviation, exact_mean
+from circumflex.methods.base.method import Method
+from circumflex.methods.base.parameters import Candidate
+from circumflex.metrics.scoring import Scorer
 from circumflex.metrics.summaries import prediction_frame
 from circumflex.resampling.rows import Splits
-from circumflex.training.judge import chosen_direction, chosen_metric
+from circumflex.training.control import TrainControl
+from circumflex.training.grid import Search
+from circumflex.training.inputs import Inputs
 from circumflex.training.loop import Trial, report_failures
 from circumflex.training.selection import select
-from circumflex.training.setup import Setup
-
-Trials = Sequence[Sequence[Trial]]  # by resample, then by candidate
 
 
 @stored("Tuning")
@@ -39,91 +38,122 @@ class Tuning:
     failures: tuple[tuple[str, Candidate, str], ...]  # resample, candidate and cause
 
 
-def tune(
-    setup: Setup, splits: Splits, grid: Sequence[Candidate], trials: Trials, metric: str | None, maximize: bool | None
-) -> Tuning:
-    control, y = setup.control, setup.problem.data.y
-    failures = _failures(splits, grid, trials)
-    pooled = control.method == "LOOCV"
-    rows = [_pooled_scores(setup, splits, trials)] if pooled else [[trial.scores for trial in row] for row in trials]
-    metrics = tuple(dict.fromkeys(name for row in rows for scores in row for name in scores))
-    metric = chosen_metric(metric, metrics, y)
-    maximize = chosen_direction(maximize, metric)
-    if control.method == "none":
-        return Tuning(metric, maximize, (), grid[0], _grid_frame(grid).iloc[:0], None, None, None, ())
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """The trials of one run of the loop, with what is needed to read them."""
 
-    # By metric, then candidate, then resample.
-    scores = np.array([[[row[c].get(name, np.nan) for row in rows] for c in range(len(grid))] for name in metrics])
-    means, deviations = _over_resamples(scores, exact_mean), _over_resamples(scores, exact_deviation)
-    deciding = metrics.index(metric)
-    best = _best(setup, grid, metric, means[deciding], deviations[deciding] / np.sqrt(len(rows)), maximize)
-    columns = dict(zip(metrics, means, strict=True))
-    if not pooled:
-        columns |= {f"{name}SD": values for name, values in zip(metrics, deviations, strict=True)}
-    everyone = range(len(grid))
-    resampled = everyone if control.return_resamp == "all" else [best]
-    predicted = {"all": everyone, "final": [best], "none": everyone if pooled else []}[str(control.save_predictions)]
-    return Tuning(
-        metric,
-        maximize,
-        metrics,
-        grid[best],
-        _results(grid, columns),
-        None if pooled else _resample_table(splits, grid, metrics, scores, resampled, control.return_resamp == "all"),
-        _prediction_table(setup, splits, grid, trials, predicted) if predicted else None,
-        _class_counts(trials, best, len(y.levels)) if y.has_classes else None,
-        failures,
-    )
+    inputs: Inputs
+    control: TrainControl
+    scorer: Scorer
+    splits: Splits
+    grid: Sequence[Candidate]
+    trials: Sequence[Sequence[Trial]]  # by resample, then by candidate
 
+    def tuning(self, method: Method, search: Search) -> Tuning:
+        control, scheme, grid, y = self.control, self.control.scheme, self.grid, self.inputs.data.y
+        failures = self._failures()
+        metrics, scores = self._scores()
+        metric, maximize = search.deciding(metrics, y)
+        if not scheme.tunes:
+            return Tuning(metric, maximize, (), grid[0], _grid_frame(grid).iloc[:0], None, None, None, ())
 
-def _failures(splits: Splits, grid: Sequence[Candidate], trials: Trials) -> tuple[tuple[str, Candidate, str], ...]:
-    failures = tuple(
-        (name, candidate, trial.failure)
-        for name, row in zip(splits.names, trials, strict=True)
-        for candidate, trial in zip(grid, row, strict=True)
-        if trial.failure is not None
-    )
-    causes = [(name, cause) for name, _, cause in failures]
-    report_failures(causes, len(splits) * len(grid), stacklevel=4, pointer="; see fit.failures")
-    return failures
-
-
-def _pooled_scores(setup: Setup, splits: Splits, trials: Trials) -> list[dict[str, float]]:
-    """Leave-one-out scores all of a candidate's predictions together."""
-    pooled = []
-    for candidate in range(len(trials[0])):
-        _, rows, values, probabilities = _joined_predictions(splits, trials, candidate)
-        pooled.append(setup.scorer(setup.problem.data.y.take(rows), values, probabilities) if len(rows) else {})
-    return pooled
-
-
-def _joined_predictions(splits: Splits, trials: Trials, candidate: int) -> tuple[Ints, Ints, Floats, Floats | None]:
-    """The resample, the row, the prediction and any probabilities, over the fits that did not fail."""
-    made = {i: prediction for i, row in enumerate(trials) if (prediction := row[candidate].prediction) is not None}
-    rows = [splits.held_out(resample) for resample in made]
-    probabilities = [one.probabilities for one in made.values() if one.probabilities is not None]
-    return (
-        np.repeat(np.array(list(made), dtype=np.int64), [len(part) for part in rows]),
-        np.concatenate([np.empty(0, dtype=np.int64), *rows]),
-        np.concatenate([np.empty(0), *(one.values for one in made.values())]),
-        np.vstack(probabilities) if probabilities else None,
-    )
-
-
-def _over_resamples(scores: Floats, statistic: Any) -> Floats:
-    return np.array([[statistic(values) for values in by_candidate] for by_candidate in scores])
-
-
-def _best(setup: Setup, grid: Sequence[Candidate], metric: str, means: Floats, errors: Floats, maximize: bool) -> int:
-    if len(grid) == 1:
-        return 0
-    if np.isnan(means).all():
-        raise InputError(
-            f"{metric} is undefined for every candidate, so none can be chosen. Choose another metric, or hold out "
-            "more rows in each resample."
+        estimates = scheme.estimates(scores)
+        columns = {
+            name + suffix: values
+            for suffix, by_metric in estimates.items()
+            for name, values in zip(metrics, by_metric, strict=True)
+        }
+        best = self._best(method, columns, metric, maximize)
+        everyone = range(len(grid))
+        saved = {"all": everyone, "final": [best], "none": everyone if scheme.pools else []}
+        predicted = saved[str(control.save_predictions)]
+        return Tuning(
+            metric,
+            maximize,
+            metrics,
+            grid[best],
+            _results(grid, columns),
+            self._resample_table(metrics, scores, best) if scheme.scores_each_resample else None,
+            self._prediction_table(predicted) if predicted else None,
+            self._class_counts(best) if y.has_classes else None,
+            failures,
         )
-    order = sorted(range(len(grid)), key=lambda position: setup.recipe.method.complexity(grid[position]))
-    return order[select(setup.control.selection_function, means[order], errors[order], maximize)]
+
+    def _failures(self) -> tuple[tuple[str, Candidate, str], ...]:
+        failures = tuple(
+            (name, candidate, trial.failure)
+            for name, row in zip(self.splits.names, self.trials, strict=True)
+            for candidate, trial in zip(self.grid, row, strict=True)
+            if trial.failure is not None
+        )
+        causes = [(name, cause) for name, _, cause in failures]
+        report_failures(causes, len(self.trials) * len(self.grid), pointer="; see fit.failures")
+        return failures
+
+    def _scores(self) -> tuple[tuple[str, ...], Floats]:
+        """The metrics, and the scores by metric, candidate and resample. Pooled predictions count as one resample."""
+        candidates = range(len(self.grid))
+        if self.control.scheme.pools:
+            rows = [[self._pooled_scores(candidate) for candidate in candidates]]
+        else:
+            rows = [[trial.scores for trial in row] for row in self.trials]
+        metrics = tuple(dict.fromkeys(name for row in rows for scores in row for name in scores))
+        return metrics, np.array([[[row[c].get(name, np.nan) for row in rows] for c in candidates] for name in metrics])
+
+    def _pooled_scores(self, candidate: int) -> dict[str, float]:
+        _, rows, values, probabilities = self._joined_predictions(candidate)
+        return self.scorer(self.inputs.data.y.take(rows), values, probabilities) if len(rows) else {}
+
+    def _joined_predictions(self, candidate: int) -> tuple[Ints, Ints, Floats, Floats | None]:
+        """The resample, the row, the prediction and any probabilities, over the fits that did not fail."""
+        made = {i: one for i, row in enumerate(self.trials) if (one := row[candidate].prediction) is not None}
+        rows = [self.splits.held_out(resample) for resample in made]
+        probabilities = [one.probabilities for one in made.values() if one.probabilities is not None]
+        return (
+            np.repeat(np.array(list(made), dtype=np.int64), [len(part) for part in rows]),
+            np.concatenate([np.empty(0, dtype=np.int64), *rows]),
+            np.concatenate([np.empty(0), *(one.values for one in made.values())]),
+            np.vstack(probabilities) if probabilities else None,
+        )
+
+    def _best(self, method: Method, columns: Mapping[str, Floats], metric: str, maximize: bool) -> int:
+        if len(self.grid) == 1:
+            return 0
+        means = columns[metric]
+        if np.isnan(means).all():
+            raise InputError(
+                f"{metric} is undefined for every candidate, so none can be chosen. Choose another metric, or hold "
+                "out more rows in each resample."
+            )
+        errors = columns.get(f"{metric}SD", np.full(len(means), np.nan)) / np.sqrt(max(len(self.splits), 1))
+        order = sorted(range(len(self.grid)), key=lambda position: method.complexity(self.grid[position]))
+        return order[select(self.control.selection_function, means[order], errors[order], maximize)]
+
+    def _resample_table(self, metrics: Sequence[str], scores: Floats, best: int) -> pd.DataFrame:
+        names, everyone = self.splits.names, self.control.return_resamp == "all"
+        candidates = range(len(self.grid)) if everyone else [best]
+        table = pd.DataFrame(dict(zip(metrics, scores[:, candidates].reshape(len(metrics), -1), strict=True)))
+        if everyone:
+            settings = _grid_frame([candidate for candidate in self.grid for _ in names])
+            table = pd.concat([table, settings], axis="columns")
+        table["Resample"] = names * len(candidates)
+        return table
+
+    def _prediction_table(self, candidates: Sequence[int]) -> pd.DataFrame:
+        settings, tables = _grid_frame(self.grid), []
+        taken = ("pred", "obs", "rowIndex", "Resample", *settings.columns)
+        for candidate in candidates:
+            resamples, rows, values, probabilities = self._joined_predictions(candidate)
+            table = prediction_frame(self.inputs.data.y.take(rows), values, probabilities, taken)
+            table.insert(2, "rowIndex", self.inputs.kept_rows[rows])
+            table = pd.concat([table, settings.iloc[[candidate] * len(rows)].reset_index(drop=True)], axis="columns")
+            tables.append(table.assign(Resample=np.array(self.splits.names)[resamples]))
+        return pd.concat(tables, ignore_index=True)
+
+    def _class_counts(self, best: int) -> Ints:
+        """A failed fit counts no rows."""
+        nothing = np.zeros((3, len(self.inputs.data.y.levels)), dtype=np.int64)
+        return np.array([nothing if row[best].counts is None else row[best].counts for row in self.trials])
 
 
 def _grid_frame(grid: Sequence[Candidate]) -> pd.DataFrame:
@@ -136,45 +166,9 @@ def _grid_frame(grid: Sequence[Candidate]) -> pd.DataFrame:
     return pd.DataFrame(columns | mixed)
 
 
-def _results(grid: Sequence[Candidate], scores: dict[str, Floats]) -> pd.DataFrame:
+def _results(grid: Sequence[Candidate], scores: Mapping[str, Floats]) -> pd.DataFrame:
     order = list(range(len(grid)))
     with contextlib.suppress(TypeError, ValueError):  # an estimator's settings need not have an order
         order = sorted(order, key=lambda position: tuple(grid[position].values()))
     columns = pd.DataFrame({name: values[order] for name, values in scores.items()})
     return pd.concat([_grid_frame([grid[position] for position in order]), columns], axis="columns")
-
-
-def _resample_table(
-    splits: Splits,
-    grid: Sequence[Candidate],
-    metrics: Sequence[str],
-    scores: Floats,
-    candidates: Sequence[int],
-    with_parameters: bool,
-) -> pd.DataFrame:
-    table = pd.DataFrame(dict(zip(metrics, scores[:, candidates].reshape(len(metrics), -1), strict=True)))
-    if with_parameters:
-        settings = _grid_frame([grid[candidate] for candidate in candidates for _ in splits.names])
-        table = pd.concat([table, settings], axis="columns")
-    table["Resample"] = splits.names * len(candidates)
-    return table
-
-
-def _prediction_table(
-    setup: Setup, splits: Splits, grid: Sequence[Candidate], trials: Trials, candidates: Sequence[int]
-) -> pd.DataFrame:
-    settings, tables = _grid_frame(grid), []
-    taken = ("pred", "obs", "rowIndex", "Resample", *settings.columns)
-    for candidate in candidates:
-        resamples, rows, values, probabilities = _joined_predictions(splits, trials, candidate)
-        table = prediction_frame(setup.problem.data.y.take(rows), values, probabilities, taken)
-        table.insert(2, "rowIndex", setup.problem.kept_rows[rows])
-        table = pd.concat([table, settings.iloc[[candidate] * len(rows)].reset_index(drop=True)], axis="columns")
-        tables.append(table.assign(Resample=np.array(splits.names)[resamples]))
-    return pd.concat(tables, ignore_index=True)
-
-
-def _class_counts(trials: Trials, best: int, n_classes: int) -> Ints:
-    """A failed fit counts no rows."""
-    nothing = np.zeros((3, n_classes), dtype=np.int64)
-    return np.array([nothing if row[best].counts is None else row[best].counts for row in trials])

@@ -10,7 +10,6 @@ import pandas as pd
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError, listed
 from circumflex.inference.comparison.scores import Design, design_of, rows_digest
-from circumflex.metrics.summaries import SCORERS
 from circumflex.training.fit import Fit
 
 
@@ -54,7 +53,7 @@ def _named(fits: Any) -> dict[str, Any]:
 def _check_resampled(name: str, fit: Any) -> None:
     if not isinstance(fit, Fit):
         raise InputError(f"{name!r} is a {type(fit).__name__}, not a fit. Pass what train() returned.")
-    if fit.control.method in ("LOOCV", "none"):
+    if not fit.control.scheme.suits_corrected_test:
         raise InputError(
             f"{name!r} was trained with method={fit.control.method!r}, which gives no score per resample. "
             'Train it with "cv", "repeatedcv", "LGOCV" or "boot".'
@@ -66,11 +65,11 @@ def _resampled(fit: Fit, display_orders: dict[str, Ints]) -> Resampled:
     splits = fit.splits
     names = np.array(splits.names)
     by_rows = np.array(sorted(range(len(names)), key=lambda i: (rows_digest(splits.held_out(i)), splits.names[i])))
-    design = design_of(fit.data.y, ((splits.training(i), splits.held_out(i)) for i in by_rows), fit.problem.groups)
+    design = design_of(fit.data.y, ((splits.training(i), splits.held_out(i)) for i in by_rows), fit.data.groups)
     order = by_rows[display_orders.setdefault(design.fingerprint, np.argsort(names[by_rows]))]
     scores = pd.DataFrame(_chosen_scores(fit)[order], names[order], list(fit.tuning.metrics))
     counts = None if fit.class_counts is None else fit.class_counts[order]
-    return Resampled(scores, counts, design, fit.metric, fit.maximize, fit.control.summary_function not in SCORERS)
+    return Resampled(scores, counts, design, fit.metric, fit.maximize, fit.control.has_own_summary)
 
 
 def _chosen_scores(fit: Fit) -> Floats:

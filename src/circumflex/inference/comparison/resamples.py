@@ -16,7 +16,7 @@ from circumflex.inference.comparison.comparison import Comparison, compare_score
 from circumflex.inference.comparison.differences import Differences, caret_differences
 from circumflex.inference.comparison.scores import Scores
 from circumflex.metrics.classes import accuracy_and_kappa, f_name, mean_class_scores
-from circumflex.metrics.summaries import is_maximized
+from circumflex.metrics.metric import metric_named
 from circumflex.resampling.rows import numbered
 from circumflex.tables.levels import collated
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 _F_SCORE = re.compile(r"F([0-9]{1,6}(?:\.[0-9]+)?)")
 _FROM_COUNTS = ("Accuracy", "Kappa", "Precision", "Recall", "F1")
-_FAMILIAR = (*_FROM_COUNTS, "RMSE", "MAE", "Rsquared", "logLoss", "ROC", "AUC", "Sens", "Spec")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -159,8 +158,8 @@ class Resamples(Printable):
 
     def _direction(self, metric: str) -> bool:
         fits = self.fits.values()
-        if metric in _FAMILIAR or not all(fit.has_own_summary and metric in fit.scores for fit in fits):
-            return is_maximized(metric)
+        if metric_named(metric).is_known or not all(fit.has_own_summary and metric in fit.scores for fit in fits):
+            return metric_named(metric).maximize
         tuned = {fit.maximize for fit in fits if fit.metric == metric}
         if len(tuned) != 1:
             raise InputError(f"The fits do not say whether a higher {metric} is better. Pass maximize=True or False.")

@@ -5,26 +5,17 @@ matters. Between models scored on one sample it cancels. Between samples it does
 the commonest class has one accuracy in every resample, and another in the next sample.
 """
 
-import re
-from math import pi
-
 import numpy as np
 
 from circumflex.common.arrays import Floats, Ints
+from circumflex.metrics.metric import metric_named
 from circumflex.tables.encoded import Outcome
-
-_SHARE = re.compile(r"Accuracy|(\w+[ _])?(Precision|Recall|F[0-9.]+)")
 
 
 def least_variance(metric: str, score: float, rows: float) -> float:
-    """The textbook variance of a score on independent rows with normal errors; zero for any other metric."""
-    if metric == "RMSE":
-        return score**2 / 2 / rows
-    if metric == "MAE":
-        return score**2 * (pi / 2 - 1) / rows
-    if metric == "Rsquared":
-        return 4 * score * (1 - score) ** 2 / rows
-    return score * (1 - score) / rows if _SHARE.fullmatch(metric) else 0.0
+    """The textbook variance of a score on independent rows with normal errors; zero where none is known."""
+    row_variance = metric_named(metric).row_variance
+    return row_variance(score) / rows if row_variance else 0.0
 
 
 def effective_rows(outcome: Outcome, groups: Ints | None) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError
 from circumflex.common.stored import is_array, require_sound, stored
-from circumflex.methods.base.method import Prediction
+from circumflex.methods.base.model import Prediction
 from circumflex.tables.encoded import Outcome
 
 

@@ -1,54 +1,29 @@
-"""What the resampling loop asks of a method and of the models that it fits."""
+"""What the resampling loop asks of a method."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from circumflex.common.arrays import Floats
-from circumflex.common.errors import InputError, listed
+from circumflex.common.errors import InputError, listed, unknown
+from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.model import Model
+from circumflex.methods.base.parameters import Candidate, Parameter, Setting
+from circumflex.metrics.scoring import default_scores
 from circumflex.stream import Stream
-from circumflex.tables.encoded import Dataset, Features
-
-Candidate = dict[str, Any]
-"""One row of a tuning grid: a value for each parameter, under caret's names."""
+from circumflex.tables.encoded import Dataset, Outcome
 
 
-class Prediction(NamedTuple):
-    """Numbers, or class positions as doubles, with NaN where a row cannot be predicted."""
+class Grid(list[Candidate]):
+    """The candidates. A parameter that R holds as a factor has an order of levels, by which caret orders its fits."""
 
-    values: Floats
-    probabilities: Floats | None = None  # a column for every level, also one that the fit never met
-
-
-class Size(NamedTuple):
-    """How much there is to read in a model."""
-
-    amount: int
-    unit: str  # "terms", "leaves" or "rules"
-
-
-class Importance(NamedTuple):
-    """Unscaled importance: a row per name, and one column, or one per class."""
-
-    names: Sequence[str]
-    values: Floats
-
-
-@dataclass(frozen=True)
-class Parameter:
-    """A tuning parameter, or a fixed option, and the values that it may take."""
-
-    name: str
-    label: str
-    expected: str  # completes "must be ..."
-    accepts: Callable[[Any], bool]
-    cast: Callable[[Any], Any] = lambda value: value
-
-    def checked(self, value: object) -> Any:
-        if not self.accepts(value):
-            raise InputError(f"{self.name}={value!r} is not usable: it must be {self.expected}.")
-        return self.cast(value)
+    def __init__(
+        self, candidates: Iterable[Candidate], level_orders: Mapping[str, tuple[Setting, ...]] | None = None
+    ) -> None:
+        super().__init__(candidates)
+        self.level_orders = dict(level_orders or {})
 
 
 @dataclass(frozen=True)
@@ -64,90 +39,125 @@ class Context:
     """The circumstances of one fit."""
 
     stream: Stream  # already seeded for this fit, and past any class sampling
-    final: bool  # the fit on all rows, which is kept, printed and asked for importance
+    final: bool  # the fit is kept, printed and asked for importance, and later calls draw on from its stream
     class_probs: bool
-
-
-class Model(ABC):
-    """A fitted model. Subclasses are stored dataclasses, and `str()` of one describes it."""
-
-    @abstractmethod
-    def predict(self, x: Features, probabilities: bool = False) -> Prediction:
-        """Predicts without drawing. Rows with gaps reach only a method that takes gaps."""
-
-    def predict_candidates(
-        self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
-    ) -> list[Prediction]:
-        """Predicts held-out rows for each candidate that this fit serves."""
-        return [self.predict(x, probabilities)] * len(candidates)
-
-    def importance(self) -> Importance | None:
-        """The model's own measure, as caret computes it. None asks for the model-free filter."""
-        return None
-
-    def size(self) -> Size | None:
-        return None
+    out_of_bag: bool = False  # the model will be asked for its out-of-bag predictions
+    # One dict for all the fits that see the very same training and held-out rows, for work that they can share.
+    shared: dict[object, Any] = field(default_factory=dict)
 
 
 class Method(ABC):
-    """A caret method. `options` are train()'s further keywords, checked against `fixed_options`."""
+    """A way to fit models: an instance of a subclass works as `train(method=...)`.
+
+    A subclass needs a `name` and `fit`. To be tuned, it also needs `parameters` and `default_grid`. A method never
+    changes: each attribute is set once. docs/development.md has an example, and `check_method` tests one.
+
+    Parameters
+    ----------
+    **options
+        Fixed settings, which `fixed_options` lists. `train` passes its further keywords on as these.
+    """
 
     name: str
-    label: str
+    label: str = ""  # the heading of the printed fit; by default the name
     parameters: tuple[Parameter, ...] = ()
-    fixed_options: ClassVar[tuple[Parameter, ...]] = ()
-    r_package: ClassVar[str | None] = None
-    equals_r: ClassVar[bool] = True
+    fixed_options: tuple[Parameter, ...] = ()
+    options: Mapping[str, Setting] = {}
+    notes: tuple[str, ...] = ()  # sentences that the printed fit shows
+    counterpart: Counterpart | None = None  # in caret
     classifies: bool = True
     regresses: bool = True
     takes_gaps: bool = False
     takes_factors: bool = False  # otherwise they arrive as dummy columns
+    takes_weights: bool = False
     takes_text: bool = False  # free text, as it is
     takes_words: bool = False  # the sparse matrix that "tfidf" makes
     needs_text: bool = False
-    shares_cores: bool = True  # False if its fits must run one at a time in a process
+    has_out_of_bag: bool = False
 
-    def __init__(self, options: Mapping[str, Any]) -> None:
-        self.options = dict(options)
-        self.level_orders: dict[str, tuple[Any, ...]] = {}  # for the categorical columns of a user's grid
-        self.notes: list[str] = []  # sentences that the printed fit shows
+    def __init__(self, **options: object) -> None:
+        self.options = self.checked_options(options)
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name in vars(self):
+            raise AttributeError(f"A method never changes, since fits share it. Keep {name} in the model instead.")
+        super().__setattr__(name, value)
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} method>"
+
+    @property
+    def is_built_in(self) -> bool:
+        return type(self).__module__.startswith("circumflex.methods.")
+
+    def having(self, **facts: object) -> Self:
+        """A copy with other values for these attributes."""
+        changed = copy.copy(self)
+        vars(changed).update(facts)
+        return changed
+
+    def checked_options(self, options: Mapping[str, object]) -> dict[str, Setting]:
+        fixed = {option.name: option for option in self.fixed_options}
+        if strange := [name for name in options if name not in fixed]:
+            raise unknown(f"option of {self.name}:", strange[0], fixed)
+        return {name: fixed[name].checked(value) for name, value in options.items()}
 
     def checked_grid(self, grid: Sequence[Candidate]) -> list[Candidate]:
         """A user's grid, with each value checked and the parameters in this method's order."""
         names = [parameter.name for parameter in self.parameters]
-        given = [name for name in grid[0] if names or name != "parameter"]
+        # A keyword cannot hold a dot, so n_trees stands for n.trees.
+        dotted = {name.replace(".", "_"): name for name in names}
+        rows = [{dotted.get(name, name): value for name, value in row.items()} for row in grid]
+        given = [name for name in rows[0] if names or name != "parameter"]
         if sorted(given) != sorted(names):
             wanted = f"the columns {listed(names)}" if names else "no tune_grid, since it has nothing to tune"
             raise InputError(f"tune_grid has the columns {listed(given)}, but {self.name} takes {wanted}.")
         return [
-            {parameter.name: parameter.checked(row[parameter.name]) for parameter in self.parameters} for row in grid
+            {parameter.name: parameter.checked(row[parameter.name]) for parameter in self.parameters} for row in rows
         ]
 
-    def prepare(self, data: Dataset) -> None:  # noqa: B027
+    def check_data(self, data: Dataset) -> None:  # noqa: B027
         """Raises `InputError`, before any training, if this method cannot work on the data."""
 
+    def adapted(self, data: Dataset) -> Self:
+        """The method for this kind of data. It sees all rows, so it must learn nothing from them for a model."""
+        return self
+
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        if self.parameters:
+            raise InputError(f"{self.name} has no default grid. Pass tune_grid.")
         return [{}]
 
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return self.default_grid(data, length, stream)
 
-    def jobs(self, grid: Sequence[Candidate]) -> list[Job]:
+    def jobs(self, grid: Grid) -> list[Job]:
         """The fits that each resample needs, in the order that decides their seeds."""
         return [Job(candidate, (position,)) for position, candidate in enumerate(grid)]
 
-    def complexity(self, candidate: Candidate) -> tuple[Any, ...]:
+    def shares_cores(self, grid: Grid) -> bool:
+        """False if these fits must run one at a time in a process."""
+        return True
+
+    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         """A sort key that puts the simplest candidate first."""
         return ()
 
     @abstractmethod
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
-        """Fits one candidate. Raises `FitError` if these rows do not allow it."""
+        """Fits one candidate, leaving the data as it is. Raises `FitError` if these rows do not allow it."""
+
+    def out_of_bag_scores(self, observed: Outcome, predicted: Floats) -> dict[str, float]:
+        return default_scores(observed, predicted)
+
+    def r_options(self, data: Dataset) -> dict[str, object]:
+        """The options as further arguments of caret's `train`. R has other labels, so give classes by position."""
+        return {name.replace("_", "."): value for name, value in self.options.items()}
 
 
-def shared_jobs(grid: Sequence[Candidate], parameter: str, fitted: Callable[..., Any] = max) -> list[Job]:
+def shared_jobs(grid: Sequence[Candidate], parameter: str, fitted: Callable[..., Candidate] = max) -> list[Job]:
     """One job for each group of candidates that differ only in `parameter`, fitted at its extreme value."""
-    groups: dict[tuple[Any, ...], list[int]] = {}
+    groups: dict[tuple[Setting, ...], list[int]] = {}
     for position, candidate in enumerate(grid):
         others = tuple(value for name, value in candidate.items() if name != parameter)
         groups.setdefault(others, []).append(position)

@@ -1,15 +1,38 @@
-"""The usual kinds of tuning parameter and option, and checks on them that several methods share."""
+"""Tuning parameters and options: their usual kinds, and checks on them that several methods share."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from numbers import Real
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from circumflex.common import limits
+from circumflex.common.arguments import unusable
 from circumflex.common.errors import InputError, listed
-from circumflex.methods.base.method import Parameter
 from circumflex.tables.encoded import Outcome
+
+Setting: TypeAlias = Any
+"""The value of a tuning parameter or an option. Only the method that declares it knows its type."""
+Candidate: TypeAlias = dict[str, Setting]
+"""One row of a tuning grid: a value for each parameter, under caret's names."""
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A tuning parameter, or a fixed option, and the values that it may take. By default it takes any."""
+
+    name: str
+    label: str = ""  # for the tuning plot; by default the name
+    expected: str = ""  # completes "it must be ..."
+    accepts: Callable[[Setting], bool] = lambda value: True
+    cast: Callable[[Setting], Setting] = lambda value: value
+
+    def checked(self, value: object) -> Setting:
+        if not self.accepts(value):
+            raise unusable(self.name, value, self.expected)
+        return self.cast(value)
 
 
 def _is_number(value: object) -> bool:

@@ -3,7 +3,6 @@
 import importlib
 from collections.abc import Mapping
 from os import PathLike, fspath
-from typing import Any
 
 from circumflex.common.arguments import unknown_argument
 from circumflex.common.errors import InputError, unknown
@@ -59,20 +58,27 @@ def find_method(name: str) -> type[Method]:
                 raise InputError(f"circumflex has no method {name!r}. The nearest is {ours!r}. {_ANY_ESTIMATOR}")
         raise InputError(f"{unknown('method', name, METHODS)} {_ANY_ESTIMATOR}")
     module, _, cls = METHODS[name].partition(":")
-    return getattr(importlib.import_module(f"circumflex.methods.{module}"), cls)
+    found: type[Method] = getattr(importlib.import_module(f"circumflex.methods.{module}"), cls)
+    return found
 
 
-def make_method(method: Any, options: Mapping[str, Any], other_arguments: tuple[str, ...] = ()) -> Method:
-    """The method for a caret name, a checkpoint's hub name or folder, or a scikit-learn estimator."""
+def make_method(method: object, options: Mapping[str, object], other_arguments: tuple[str, ...] = ()) -> Method:
+    """The method for a caret name, a checkpoint's hub name or folder, a scikit-learn estimator or a user's `Method`."""
+    if isinstance(method, type) and issubclass(method, Method):
+        raise InputError(f"Pass an instance of the method, with its parentheses: method={method.__name__}().")
     if isinstance(method, PathLike) or (isinstance(method, str) and "/" in method):
         method, options = "transformer", {**options, "checkpoint": fspath(method)}
-    elif not isinstance(method, str):
+    elif not isinstance(method, str | Method):
         method, options = "estimator", {**options, "estimator": method}
-    cls = find_method(method)
-    fixed = {option.name: option for option in cls.fixed_options}
+    found = method if isinstance(method, Method) else find_method(method)
+    if not isinstance(getattr(found, "name", None), str):
+        raise InputError(f'{type(found).__name__} has no name. Give the class one, as in name = "mine".')
+    fixed = [option.name for option in found.fixed_options]
     for name in options:
-        if name in (parameter.name for parameter in cls.parameters):
-            raise InputError(f"{name} is a tuning parameter of {method}. Set it in tune_grid={{{name!r}: [...]}}.")
+        if name in (parameter.name for parameter in found.parameters):
+            raise InputError(f"{name} is a tuning parameter of {found.name}. Set it in tune_grid={{{name!r}: [...]}}.")
         if name not in fixed:
             raise unknown_argument(name, "train", (*other_arguments, *fixed))
-    return cls({name: fixed[name].checked(value) for name, value in options.items()})
+    if isinstance(found, Method):
+        return found.having(options={**found.options, **found.checked_options(options)})
+    return found(**options)

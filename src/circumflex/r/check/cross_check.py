@@ -122,7 +122,7 @@ def predicted_rows(fit: Fit, newdata: Any) -> Features:
     x = fit.data.x
     if newdata is None or not in_caret(fit):
         return x
-    new = fit.problem.schema.encode(newdata)
-    if lost := np.isnan(fit.workflow.predict(new, len(fit.levels), probabilities=False).values).sum():
+    new = fit.inputs.schema.encode(newdata)
+    if lost := np.isnan(fit.pipeline.predict(new, len(fit.levels), probabilities=False).values).sum():
         raise InputError(f"{fit.method} cannot predict {lost} rows of newdata, which have gaps. Leave those out.")
     return Features(np.vstack([x.values, new.values]), x.columns)

@@ -10,6 +10,7 @@ from circumflex.methods.base.registry import find_method
 from circumflex.r.check.sampled import supplied_samples
 from circumflex.r.check.session import Session, r_session
 from circumflex.r.counterparts import (
+    counterpart_of,
     has_probabilities,
     in_caret,
     supplies_samples,
@@ -45,8 +46,9 @@ def rerun(fit: Fit, x: Features, session: Session) -> Answer:
 
 def require_r(methods: Iterable[str]) -> None:
     """Raises `SetupError` if fits of these methods could not be checked, for use before they are trained."""
+    counterparts = filter(None, (find_method(name).counterpart for name in methods))
     with r_session() as session:
-        session.require(sorted({"caret", "e1071", *filter(None, (find_method(name).r_package for name in methods))}))
+        session.require(sorted({"caret", "e1071", *(package for one in counterparts for package in one.packages)}))
 
 
 def _resamples_alone(fit: Fit, session: Session) -> Answer:
@@ -78,9 +80,9 @@ def _like(columns: Iterable[Column]) -> str:
 def _packages(fit: Fit) -> list[str]:
     needed = {
         "caret": True,
-        "e1071": bool(fit.levels) or fit.method == "treebag",
+        "e1071": bool(fit.levels),
         "MLmetrics": in_caret(fit) and fit.control.summary_function == "multiClassSummary" and fit.control.class_probs,
         "RANN": in_caret(fit) and "knnImpute" in fit.record.pre_process,
     }
-    own = find_method(fit.method).r_package if in_caret(fit) else None
-    return [name for name, is_needed in needed.items() if is_needed] + ([own] if own else [])
+    own = counterpart_of(fit).packages if in_caret(fit) else ()
+    return list(dict.fromkeys([*(name for name, is_needed in needed.items() if is_needed), *own]))

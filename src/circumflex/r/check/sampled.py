@@ -4,7 +4,6 @@ import numpy as np
 
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError
-from circumflex.methods.base.registry import make_method
 from circumflex.preprocessing.sampling import sampled
 from circumflex.r.counterparts import needs_dummies
 from circumflex.r.script.seeding import draws_since_seeding
@@ -12,37 +11,27 @@ from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset
 from circumflex.tables.formulas.design import dummy_coded
 from circumflex.training.fit import Fit
-from circumflex.training.grid import build_grid
-from circumflex.training.schemes import draw_splits
-from circumflex.training.seeds import draw_seeds
-from circumflex.training.setup import make_recipe
+from circumflex.training.training import Training
 
 
 def supplied_samples(fit: Fit) -> dict[str, Floats]:
     """All fits' rows, in caret's order and with the class last; how many each fit has; and how many draws it took."""
-    control, record = fit.control, fit.record
-    recipe = make_recipe(fit.problem, make_method(fit.method, record.options), control, record.pre_process)
-    stream = Stream.from_state(fit.start)
-    draw_splits(fit.problem, control, stream)
-    if not record.given_grid:
-        build_grid(recipe, control, None, record.tune_length, stream)
-    fits = len(recipe.method.jobs(record.grid))
-    seeds = draw_seeds(control, fit.data.y, len(fit.splits), fits, stream)
+    training, stream = Training.behind(fit), Stream.from_state(fit.start)
+    splits, _, jobs, seeds = training.plan(stream)
     if seeds.final is not None:
         stream.set_seed(seeds.final)
-
-    plan = [
-        (fit.splits.training(resample), Stream(seed, stream.sample_kind))
+    data = training.pipeline.designed()
+    fits = [
+        (splits.training(resample), Stream(seed, stream.sample_kind))
         for resample, own_seeds in enumerate(seeds.by_resample)
-        for seed in own_seeds[:fits]
+        for seed in own_seeds[: len(jobs)]
     ]
-    data = recipe.designed()
-    plan.append((np.arange(len(data)), stream))
-    blocks = [_block(fit, data, rows, own) for rows, own in plan]
+    fits.append((np.arange(len(data)), stream))
+    blocks = [_block(fit, data, rows, own) for rows, own in fits]
     return {
         "samples": np.vstack(blocks),
         "sizes": np.array([len(block) for block in blocks], dtype=float),
-        "draws": np.array([draws_since_seeding(own.state) or 0 for _, own in plan], dtype=float),
+        "draws": np.array([draws_since_seeding(own.state) or 0 for _, own in fits], dtype=float),
     }
 
 

@@ -7,21 +7,18 @@ import numpy as np
 import pandas as pd
 
 from circumflex.common.arrays import Bools, Floats
+from circumflex.methods.base.counterpart import ROUNDING
+from circumflex.metrics.metric import metric_named
 from circumflex.r.check.rerun import Answer
 from circumflex.r.counterparts import (
+    counterpart_of,
     gives_rows,
-    has_own_summary,
     has_probabilities,
     in_caret,
 )
 from circumflex.r.script.names import coded_naming
 from circumflex.tables.encoded import Features
 from circumflex.training.fit import Fit
-
-TOLERANCE = 1e-8  # of a value or of its unit, whichever is larger: far above rounding, and far below a changed split
-_OUTCOME_UNITS = ("RMSE", "MAE", "RMSESD", "MAESD")
-# R draws among leading classes that are this close, where we take the first.
-_DRAWN_TIES = {"knn": 1e-12, "lda": 1e-5}
 
 
 class Row(NamedTuple):
@@ -35,15 +32,24 @@ class Row(NamedTuple):
     note: str = ""
 
 
+class Slack(NamedTuple):
+    """How far two numbers may differ and still agree."""
+
+    relative: float
+    absolute: float
+
+
 Cells = tuple[str, str, str, bool | None, str]
 """A row without its stage."""
 
 
 def compared_rows(fit: Fit, x: Features, answer: Answer) -> list[Row]:
     stages: dict[str, Callable[[Fit, Answer], Iterator[Cells]]] = {}
-    if fit.control.method != "none":
+    if fit.control.scheme.has_resamples:
         stages["resamples"] = _resamples
-        stages |= {} if fit.tuning.pred is None else {"held-out predictions": _held_out}
+    if fit.tuning.pred is not None:
+        stages["held-out predictions"] = _held_out
+    if fit.control.scheme.tunes:
         stages["results"] = _results
     stages["best tune"] = _best_tune
     stages["predictions"] = lambda fit, answer: _predictions(fit, x, answer)
@@ -70,7 +76,7 @@ def _why_not_compared(fit: Fit, stage: str) -> str:
         return "caret has no such model"
     if not fit.record.equals_r:
         return "this method does not give R's numbers"
-    if has_own_summary(fit) and stage in ("results", "best tune"):
+    if fit.control.has_own_summary and stage in ("results", "best tune"):
         return "R lacks your summary function" if stage == "results" else "R was given our choice"
     return ""
 
@@ -84,7 +90,7 @@ def _resamples(fit: Fit, answer: Answer) -> Iterator[Cells]:
             continue
         same = np.array([np.array_equal(a, b) for a, b in zip(ours, theirs, strict=True)])
         at = int(same.argmin())
-        shown = (", ".join(map(str, fit.problem.kept_rows[np.asarray(s[at][:3], int)])) + ", …" for s in (ours, theirs))
+        shown = (", ".join(map(str, fit.inputs.kept_rows[np.asarray(s[at][:3], int)])) + ", …" for s in (ours, theirs))
         yield quantity, next(shown), next(shown), bool(same.all()), _note(same, fit.splits.names.__getitem__)
 
 
@@ -95,11 +101,9 @@ def _results(fit: Fit, answer: Answer) -> Iterator[Cells]:
         yield "candidates", str(len(ours)), str(len(theirs)), False, ""
         return
     for name in (name for name in ours if name != "parameter"):
-        unit = 0.0 if name in parameters else _spread(fit) if name in _OUTCOME_UNITS else 1.0
-        if name == "cp":  # a difference of two risks, as a share of the root's
-            unit = 1e-4
+        slack = _parameter_slack(fit, name) if name in parameters else _score_slack(fit, name)
         if name in theirs:
-            yield _column(name, ours[name], theirs[name], unit, lambda at: _candidate(ours.iloc[at][parameters]))
+            yield _column(name, ours[name], theirs[name], slack, lambda at: _candidate(ours.iloc[at][parameters]))
         else:
             yield name, _shown(ours[name].iloc[0]), "", False, "caret has no such score"
 
@@ -115,20 +119,20 @@ def _held_out(fit: Fit, answer: Answer) -> Iterator[Cells]:
         theirs = theirs.assign(pred=theirs["pred"].map({label: code for code, label in enumerate(labels)}))
     ours = ours.assign(Resample=pd.Index(fit.splits.names).get_indexer(ours["Resample"]))
     # caret's leave-one-out table does not name the resamples.
-    order = [*fit.tuning.best, *(["Resample"] if fit.control.method != "LOOCV" else []), "rowIndex"]
+    order = [*fit.tuning.best, *(["Resample"] if not fit.control.scheme.pools else []), "rowIndex"]
     ours, theirs = _sorted(ours, order), _sorted(theirs, order)
-    rows = np.searchsorted(fit.problem.kept_rows, ours["rowIndex"])
+    rows = np.searchsorted(fit.inputs.kept_rows, ours["rowIndex"])
     yield _outcomes(fit, ours["pred"].to_numpy(), theirs["pred"].to_numpy(float), rows)
 
 
 def _best_tune(fit: Fit, answer: Answer) -> Iterator[Cells]:
     for name, value in fit.best_tune.items():
-        yield _column(name, [value], answer["best tune"][name], 1e-4 if name == "cp" else 0.0, lambda _: "")
+        yield _column(name, [value], answer["best tune"][name], _parameter_slack(fit, name), lambda _: "")
 
 
 def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
-    closeness = _DRAWN_TIES.get(fit.method) if fit.levels else None
-    ours, shares = fit.workflow.predict(x, len(fit.levels), probabilities=closeness is not None)
+    closeness = counterpart_of(fit).drawn_ties if fit.levels else None
+    ours, shares = fit.pipeline.predict(x, len(fit.levels), probabilities=closeness is not None)
     theirs, rows = np.array(answer["predictions"]), np.arange(len(x))
     if shares is not None and closeness is not None and len(theirs) == len(ours):
         leading = shares >= shares.max(axis=1, keepdims=True) * (1 - closeness)
@@ -141,9 +145,15 @@ def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
 
 
 def _probabilities(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
-    ours = np.ravel(np.asarray(fit.workflow.predict(x, len(fit.levels), True).probabilities), order="F")
+    ours = np.ravel(np.asarray(fit.pipeline.predict(x, len(fit.levels), True).probabilities), order="F")
     theirs = answer["probabilities"]
-    yield _column("all classes", ours, theirs, 1.0, lambda at: f"{_row(fit, at % len(x))}, {fit.levels[at // len(x)]}")
+    yield _column(
+        "all classes",
+        ours,
+        theirs,
+        _slack(fit, 1.0),
+        lambda at: f"{_row(fit, at % len(x))}, {fit.levels[at // len(x)]}",
+    )
 
 
 def _outcomes(fit: Fit, ours: Floats, theirs: Floats, rows: np.ndarray) -> Cells:
@@ -151,14 +161,14 @@ def _outcomes(fit: Fit, ours: Floats, theirs: Floats, rows: np.ndarray) -> Cells
         return "NA" if np.isnan(code) else str(fit.levels[int(code)])
 
     if fit.levels:
-        return _column("class", ours, theirs, 0.0, lambda at: _row(fit, rows[at]), label)
-    return _column("value", ours, theirs, _spread(fit), lambda at: _row(fit, rows[at]))
+        return _column("class", ours, theirs, Slack(0, 0), lambda at: _row(fit, rows[at]), label)
+    return _column("value", ours, theirs, _slack(fit, _spread(fit)), lambda at: _row(fit, rows[at]))
 
 
 def _row(fit: Fit, position: int) -> str:
     """Names one of the predicted rows by its place in the user's table."""
     trained = len(fit.data)
-    return f"row {fit.problem.kept_rows[position]}" if position < trained else f"new row {position - trained}"
+    return f"row {fit.inputs.kept_rows[position]}" if position < trained else f"new row {position - trained}"
 
 
 def _shown(value: Any) -> str:
@@ -166,7 +176,7 @@ def _shown(value: Any) -> str:
 
 
 def _column(
-    quantity: str, ours: Any, theirs: Any, unit: float, place: Callable[[int], str], show: Callable[..., str] = _shown
+    quantity: str, ours: Any, theirs: Any, slack: Slack, place: Callable[[int], str], show: Callable[..., str] = _shown
 ) -> Cells:
     ours, theirs = np.asarray(ours), np.asarray(theirs)
     if len(ours) != len(theirs) or not len(ours):
@@ -176,7 +186,7 @@ def _column(
     else:
         show = (lambda value: str(bool(value))) if ours.dtype == bool else show
         ours, theirs = ours.astype(float), theirs.astype(float)
-        same = np.isclose(ours, theirs, rtol=TOLERANCE, atol=TOLERANCE * unit, equal_nan=True)
+        same = np.isclose(ours, theirs, rtol=slack.relative, atol=slack.absolute, equal_nan=True)
     at = int(same.argmin())
     return quantity, show(ours[at]), show(theirs[at]), bool(same.all()), _note(same, place)
 
@@ -199,6 +209,21 @@ def _frame(table: pd.DataFrame | Mapping[str, Any]) -> pd.DataFrame:
 
 def _sorted(table: pd.DataFrame | Mapping[str, Any], by: Sequence[str]) -> pd.DataFrame:
     return _frame(table).sort_values(list(by), kind="stable", ignore_index=True)
+
+
+def _slack(fit: Fit, unit: float) -> Slack:
+    tolerance = counterpart_of(fit).tolerance or ROUNDING
+    return Slack(tolerance, tolerance * unit)
+
+
+def _parameter_slack(fit: Fit, name: str) -> Slack:
+    return Slack(ROUNDING, ROUNDING * counterpart_of(fit).parameter_units.get(name, 0.0))
+
+
+def _score_slack(fit: Fit, column: str) -> Slack:
+    """A column such as RMSESD has the unit of its metric."""
+    metric = max((name for name in fit.tuning.metrics if column.startswith(name)), key=len)
+    return _slack(fit, _spread(fit) if metric_named(metric).in_outcome_units else 1.0)
 
 
 def _spread(fit: Fit) -> float:

@@ -1,13 +1,13 @@
 """The calls to `trainControl` and `train` that repeat a fit, on a data frame named `training`."""
 
 from collections.abc import Iterable
+from dataclasses import asdict
 
 from circumflex.common.arrays import Ints
-from circumflex.metrics.summaries import is_maximized
+from circumflex.metrics.metric import default_metric, metric_named
 from circumflex.preprocessing.pipeline import Options
 from circumflex.r.counterparts import (
     gives_rows,
-    has_own_summary,
     needs_dummies,
 )
 from circumflex.r.script.formula import formula_code
@@ -16,16 +16,6 @@ from circumflex.r.script.quoting import call, literal, string, symbol, vector
 from circumflex.r.script.seeding import seeding_code
 from circumflex.training.control import TrainControl
 from circumflex.training.fit import Fit
-
-_CONTROL_SETTINGS = {
-    "repeats": "repeats",
-    "p": "p",
-    "search": "search",
-    "class_probs": "classProbs",
-    "save_predictions": "savePredictions",
-    "return_resamp": "returnResamp",
-}
-_RPART_CONTROLS = ("minsplit", "minbucket", "maxdepth")
 
 
 def training_code(fit: Fit, naming: Naming, sampling: str | None) -> str:
@@ -45,10 +35,7 @@ def training_code(fit: Fit, naming: Naming, sampling: str | None) -> str:
 def scheme_settings(fit: Fit) -> dict[str, str]:
     """The arguments of trainControl that decide the resamples."""
     control, splits = fit.control, fit.splits
-    settings = {"method": string(control.method)}
-    if control.method not in ("LOOCV", "none"):
-        settings["number"] = literal(control.number)
-    settings |= _changed(control, ("repeats", "p"))
+    settings = {"method": string(control.method)} | _changed(control, asdict(control.scheme))
     if gives_rows(fit):
         resamples = range(len(splits))
         settings["index"] = _row_lists(splits.names, map(splits.training, resamples))
@@ -59,7 +46,7 @@ def scheme_settings(fit: Fit) -> dict[str, str]:
 
 def _changed(control: TrainControl, names: Iterable[str]) -> dict[str, str]:
     changed = [name for name in names if getattr(control, name) != getattr(TrainControl, name)]
-    return {_CONTROL_SETTINGS[name]: literal(getattr(control, name)) for name in changed}
+    return {_camel(name): literal(getattr(control, name)) for name in changed}
 
 
 def _row_lists(names: Iterable[str], resamples: Iterable[Ints]) -> str:
@@ -70,15 +57,15 @@ def _row_lists(names: Iterable[str], resamples: Iterable[Ints]) -> str:
 def _scoring_settings(fit: Fit) -> dict[str, str]:
     control = fit.control
     settings = _changed(control, ("search", "class_probs", "save_predictions", "return_resamp"))
-    if has_own_summary(fit):
+    if fit.control.has_own_summary:
         settings |= _fixed_choice(fit)
     else:
         if control.summary_function != "defaultSummary":
             settings["summaryFunction"] = str(control.summary_function)
         if control.selection_function != "best":
             settings["selectionFunction"] = string(control.selection_function)
-    if control.seeds is not None:
-        *by_resample, final = control.seeds
+    if (seeds := control.given_seeds) is not None:
+        *by_resample, final = seeds
         settings["seeds"] = call("list", *map(vector, [*by_resample, final[:1]]))
     if control.pre_proc_options:
         # caret replaces its whole list of options with the one that it is given.
@@ -99,7 +86,7 @@ def _fixed_choice(fit: Fit) -> dict[str, str]:
 
 
 def _inputs(fit: Fit, naming: Naming) -> tuple[list[str], dict[str, str]]:
-    outcome, design = naming.outcome.name, fit.problem.design
+    outcome, design = naming.outcome.name, fit.inputs.design
     if design is None and not needs_dummies(fit):
         return [], {"x": f"training[names(training) != {string(outcome)}]", "y": f"training${outcome}"}
     names = dict(zip(fit.data.x.names, (column.name for column in naming.predictors), strict=True))
@@ -119,18 +106,16 @@ def _tuning_arguments(fit: Fit) -> dict[str, str]:
         arguments["tuneLength"] = literal(record.tune_length)
     if record.pre_process:
         arguments["preProcess"] = vector(record.pre_process)
-    if not has_own_summary(fit):
-        if fit.metric != ("Accuracy" if fit.levels else "RMSE"):
+    if not fit.control.has_own_summary:
+        if fit.metric != default_metric(bool(fit.levels)):
             arguments["metric"] = string(fit.metric)
-        if fit.maximize != is_maximized(fit.metric):
+        if fit.maximize != metric_named(fit.metric).maximize:
             arguments["maximize"] = literal(fit.maximize)
     return arguments
 
 
 def _options(fit: Fit) -> dict[str, str]:
-    options = {name.replace("_", "."): literal(value) for name, value in fit.record.options.items()}
-    bundled = {name: options.pop(name) for name in _RPART_CONTROLS if name in options}
-    return options | ({"control": call("rpart::rpart.control", named=bundled)} if bundled else {})
+    return {name: literal(value) for name, value in fit.record.rebuilt().r_options(fit.data).items()}
 
 
 def _camel(name: str) -> str:

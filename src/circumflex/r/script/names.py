@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from circumflex.r.counterparts import (
+    counterpart_of,
     needs_dummies,
 )
 from circumflex.tables.encoded import Column, Label
@@ -50,13 +51,13 @@ def coded_naming(fit: Fit) -> Naming:
 
 def readable_naming(fit: Fit) -> Naming:
     """The user's names and labels, except those that would break this fit in R."""
-    is_c50 = fit.method == "C5.0"
+    counterpart = counterpart_of(fit)
     hazards = {"y", "Class"} if fit.control.sampling is not None else set()
-    hazards |= {"outcome"} if is_c50 else set()
+    hazards |= set(counterpart.reserved_names)
     columns = _typed_for_r(fit)
     names = _usable([column.name for column in columns], _is_name, hazards)
-    by_formula = fit.problem.design is not None or needs_dummies(fit)
-    is_level = _is_plain if is_c50 or by_formula else bool
+    by_formula = fit.inputs.design is not None or needs_dummies(fit)
+    is_level = _is_plain if counterpart.needs_plain_labels or by_formula else bool
     predictors = [
         Column(name, column.kind, _usable([label_text(level) for level in column.levels], is_level))
         for name, column in zip(names, columns, strict=True)
@@ -74,7 +75,7 @@ def readable_naming(fit: Fit) -> Naming:
 
 
 def _typed_for_r(fit: Fit) -> list[Column]:
-    """R's C5.0 fails on logical and one-level columns, which we take as factors of two levels."""
+    """Some of R's functions fail on logical and one-level columns, which we take as factors of two levels."""
 
     def two_levels(column: Column) -> Column:
         if column.kind == "logical":
@@ -83,8 +84,8 @@ def _typed_for_r(fit: Fit) -> list[Column]:
             return Column(column.name, column.kind, (*column.levels, f"not {column.levels[0]}"))
         return column
 
-    reaches_c50 = fit.method == "C5.0" and fit.problem.design is None
-    return [two_levels(column) if reaches_c50 else column for column in fit.data.x.columns]
+    is_needed = counterpart_of(fit).needs_two_levels and fit.inputs.design is None
+    return [two_levels(column) if is_needed else column for column in fit.data.x.columns]
 
 
 def _class_labels(fit: Fit) -> tuple[str, ...]:
@@ -92,7 +93,7 @@ def _class_labels(fit: Fit) -> tuple[str, ...]:
     if fit.control.class_probs:
         usable = _usable(labels, _is_name, {*_PREDICTION_COLUMNS, *fit.tuning.best})
     else:
-        usable = _usable(labels, _is_plain if fit.method == "C5.0" else _is_label)
+        usable = _usable(labels, _is_plain if counterpart_of(fit).needs_plain_labels else _is_label)
     return usable if _ranks(usable) == _ranks(labels) else _ranked(labels, lambda label: "_" + _syntactic(label))
 
 

@@ -6,11 +6,11 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
 from circumflex.common.errors import InputError
+from circumflex.methods.base.counterpart import RCall
 
 _WIDTH = 100
 
@@ -38,17 +38,21 @@ def number(value: float) -> str:
     return short if is_safe else f"{value:.17g}"
 
 
-def literal(value: Any) -> str:
+def literal(value: object) -> str:
+    if isinstance(value, RCall):
+        return call(value.function, named={name: literal(argument) for name, argument in value.arguments.items()})
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, Integral):
         return str(value)
     if isinstance(value, Real):
         return number(float(value))
-    return string(value) if isinstance(value, str) else "NULL" if value is None else vector(value)
+    if isinstance(value, str):
+        return string(value)
+    return vector(value) if isinstance(value, Iterable) else "NULL"
 
 
-def vector(values: Iterable[Any]) -> str:
+def vector(values: Iterable[object]) -> str:
     items = [literal(value) for value in values]
     return items[0] if len(items) == 1 else f"c({wrapped(items, ', ')})"
 

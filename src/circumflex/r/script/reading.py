@@ -26,7 +26,7 @@ cells[] <- lapply(cells, sub, pattern = "^'({_FORMULA_START})", replacement = "\
 
 def file_table(fit: Fit) -> Features:
     """The columns that the script reads: the predictors, and the outcome or those that it is computed from."""
-    x, sources = fit.data.x, fit.problem.outcome_sources
+    x, sources = fit.data.x, fit.inputs.outcome_sources
     if sources is None:
         name = fit.data.y.name
         while name in x.names:
@@ -64,7 +64,7 @@ def reading_code(fit: Fit, naming: Naming) -> str:
 
 
 def _outcome(fit: Fit, table: Features, theirs: Column) -> str:
-    design, sources = fit.problem.design, fit.problem.outcome_sources
+    design, sources = fit.inputs.design, fit.inputs.outcome_sources
     if design is None or sources is None:
         return _typed(_read(table.names[-1]), outcome_column(fit), theirs)
     assert design.formula.response is not None

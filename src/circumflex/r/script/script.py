@@ -8,11 +8,10 @@ import circumflex
 from circumflex.common.atomic import replacing
 from circumflex.common.errors import InputError
 from circumflex.r.counterparts import (
-    has_own_summary,
     in_caret,
     needs_dummies,
 )
-from circumflex.r.differences import deliberate_differences
+from circumflex.r.differences import deliberate_differences, method_differences
 from circumflex.r.script.calls import training_code
 from circumflex.r.script.names import Naming, readable_naming
 from circumflex.r.script.quoting import comment, string
@@ -42,7 +41,7 @@ def fit_script(fit: Fit, folder: str | PathLike[str] | None = None) -> str:
 
 def _refuse_what_caret_lacks(fit: Fit) -> None:
     if not in_caret(fit):
-        what = "a scikit-learn estimator" if fit.method == "estimator" else "free text"
+        what = "free text" if any(column.kind == "text" for column in fit.data.x.columns) else fit.record.label
         raise InputError(f"caret cannot repeat a fit of {what}. fit.index holds its resamples, for use in R.")
     if fit.control.sampling not in (None, "up", "down", "smote"):
         raise InputError(
@@ -56,7 +55,7 @@ def _heading(fit: Fit) -> str:
         f"Repeats in caret a fit made with circumflex {circumflex.__version__}. Write the table that train() was "
         f'given with to_csv("{DATA_FILE}", index=False), or let fit.to_r(folder) write it.'
     )
-    if fit.problem.design is None:
+    if fit.inputs.design is None:
         text += f" It must hold x, and y as the column {string(file_table(fit).names[-1])}."
     return comment(text)
 
@@ -70,11 +69,11 @@ def _collation(naming: Naming) -> list[str]:
 
 def _warnings(fit: Fit) -> list[str]:
     """Where the script departs from a plain caret call, or from the fit."""
-    response = fit.problem.design and fit.problem.design.formula.response
+    response = fit.inputs.design and fit.inputs.design.formula.response
     scales_outcome = bool(response and any(step.operation in ("scale", "poly") for step in response.steps))
     notes = {
         "The resamples keep each group whole, which caret cannot draw, so they are listed.": (
-            fit.problem.groups is not None and fit.control.index is None and len(fit.splits)
+            fit.data.groups is not None and fit.control.index is None and len(fit.splits)
         ),
         "R's function takes no factors, so a formula makes the dummy columns.": needs_dummies(fit),
         "NOT THE SAME NUMBERS: R draws the same resamples, but fits this method with another learner.": (
@@ -84,12 +83,16 @@ def _warnings(fit: Fit) -> list[str]:
             fit.control.sampling == "smote"
         ),
         "NOT THE SAME SCORES: the fit's summary function is Python code. R reports its default scores, and is told "
-        "which candidate was chosen.": has_own_summary(fit),
+        "which candidate was chosen.": fit.control.has_own_summary,
         "MAY DIFFER: the outcome was scaled before incomplete rows were left out. Give R the whole table.": (
             scales_outcome and fit.omitted
         ),
     }
-    deliberate = [f"MAY DIFFER: {why}" for why in deliberate_differences(fit).values()]
+    stopping = [difference.name for difference in method_differences(fit) if difference.stops_r]
+    deliberate = [
+        f"{'WILL NOT RUN' if name in stopping else 'MAY DIFFER'}: {why}"
+        for name, why in deliberate_differences(fit).items()
+    ]
     return [note for note, applies in notes.items() if applies] + deliberate
 
 

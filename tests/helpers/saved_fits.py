@@ -1,4 +1,4 @@
-"""Writes one saved fit of each kind, in the current format: python tests/saved/make.py
+"""Writes one saved fit of each kind, in the current format: python tests/helpers/saved_fits.py
 
 Run it once for a new format version. The folders of released formats never change.
 """
@@ -7,12 +7,12 @@ import contextlib
 import json
 import sys
 import tempfile
-from pathlib import Path
 
 from sklearn.linear_model import LogisticRegression
 
 import circumflex as cx
 from circumflex.saving.upgrades import FORMAT_VERSION
+from places import SAVED, TESTS
 
 TABLE = cx.workload.simulate(60, seed=1).assign(
     site=["north", "south", "west"] * 20,
@@ -46,7 +46,7 @@ FITS = {
 
 
 def save_a_transformer(folder):
-    sys.path += [str(Path(__file__).parents[1] / folder) for folder in ("helpers", "methods")]
+    sys.path.append(str(TESTS / "methods"))
     from test_text import TEXTS, fine_tuned, write_tiny_checkpoint
 
     from examples import NO_RESAMPLING
@@ -60,7 +60,7 @@ def save_a_transformer(folder):
 
 
 if __name__ == "__main__":
-    folder = Path(__file__).resolve().parent / f"format-{FORMAT_VERSION}"
+    folder = SAVED / f"format-{FORMAT_VERSION}"
     folder.mkdir()
     save_a_transformer(folder)
     predictions = {}

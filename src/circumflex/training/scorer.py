@@ -1,27 +1,22 @@
 """How predictions are scored, and which score decides."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, listed
+from circumflex.metrics.metric import default_metric, metric_named
 from circumflex.metrics.scoring import Scorer
-from circumflex.metrics.summaries import SCORERS, is_maximized, prediction_frame, require_two_classes
+from circumflex.metrics.summaries import SCORERS, SummaryFunction, prediction_frame, require_two_classes
 from circumflex.tables.encoded import Outcome
 from circumflex.training.control import TrainControl
-
-_REMEDIES = {
-    **dict.fromkeys(("ROC", "Sens", "Spec"), "class_probs=True and summary_function=cx.two_class_summary"),
-    **dict.fromkeys(("logLoss", "AUC", "prAUC"), "class_probs=True and summary_function=cx.multi_class_summary"),
-}
 
 
 @dataclass(frozen=True)
 class _UserScorer:
-    function: Callable[..., Any]
+    function: SummaryFunction
 
     def __call__(self, observed: Outcome, predicted: Floats, probabilities: Floats | None) -> dict[str, float]:
         scores = self.function(prediction_frame(observed, predicted, probabilities))
@@ -52,19 +47,14 @@ def make_scorer(control: TrainControl, y: Outcome, metric: str | None) -> Scorer
     return SCORERS[summary]
 
 
-def chosen_direction(maximize: Any, metric: str) -> bool:
-    if maximize is not None and not isinstance(maximize, bool | np.bool_):
-        raise InputError(f"maximize={maximize!r} is not usable: it must be True or False.")
-    return is_maximized(metric) if maximize is None else bool(maximize)
-
-
 def chosen_metric(metric: str | None, names: Collection[str], y: Outcome) -> str:
     """The metric asked for; otherwise Accuracy or RMSE; otherwise the summary's first."""
     if metric is None:
-        default = "Accuracy" if y.has_classes else "RMSE"
+        default = default_metric(y.has_classes)
         return default if default in names or not names else next(iter(names))
     if not isinstance(metric, str) or (names and metric not in names):
-        remedy = f"set {_REMEDIES[metric]} in TrainControl" if metric in tuple(_REMEDIES) else "change summary_function"
+        needs = metric_named(str(metric)).needs
+        remedy = f"set {needs} in TrainControl" if needs else "change summary_function"
         kind = "classes" if y.has_classes else "numbers"
         raise InputError(
             f"metric={metric!r} is not among the scores, which for this outcome's {kind} are {listed(names, 20)}. "

@@ -1,7 +1,7 @@
 """Checks and encodes what `train` was given. Formula and x/y input meet here."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,22 +19,36 @@ from circumflex.tables.schema import Schema, TextPolicy, encode_outcome
 _LARGEST_OUTCOME = 1e100
 
 
-@stored("Problem")
+@stored("Inputs")
 @dataclass(frozen=True, eq=False)
-class Problem:
+class Inputs:
     """The training data, encoded."""
 
     schema: Schema
     design: Design | None
     data: Dataset  # the table's own columns, before any formula
     outcome_sources: Features | None  # the columns behind a computed outcome, such as log(y)
-    groups: Ints | None
     kept_rows: Ints  # where these rows stood in the table that was given
     given_rows: int
+    index: pd.Index | None = None  # their labels there; None if the fit was saved without them
 
     @property
     def omitted(self) -> int:
         return self.given_rows - len(self.kept_rows)
+
+    def take(self, rows: Ints) -> "Inputs":
+        data = self.data.take(rows)
+        if data.groups is not None:
+            data = replace(data, groups=np.unique(data.groups, return_inverse=True)[1])
+        design = self.design.relearned(data.x) if self.design and self.design.learns_from_rows else self.design
+        sources = None if self.outcome_sources is None else self.outcome_sources.take(rows)
+        index = None if self.index is None else self.index[rows]
+        return Inputs(self.schema, design, data, sources, self.kept_rows[rows], self.given_rows, index)
+
+    def select(self, columns: Sequence[int]) -> "Inputs":
+        """With a formula, the columns of its design matrix take the place of the table's."""
+        x = (self.design.apply(self.data.x) if self.design else self.data.x).select(columns)
+        return replace(self, schema=Schema(x.columns), design=None, data=replace(self.data, x=x), outcome_sources=None)
 
     def levels_without_rows(self, x: Features) -> list[str]:
         """The levels in `x` that a categorical declared, but that no training row had."""
@@ -48,11 +62,12 @@ class Problem:
     def check(self) -> None:
         x, y, expected = self.data.x, self.data.y, self.schema.columns
         kinds_agree = [(c.name, c.kind) for c in x.columns] == [(c.name, c.kind) for c in expected]
-        if not kinds_agree or x.values.shape != (len(y), len(expected)) or self.kept_rows.shape != (len(y),):
+        by_row = [labels.shape for labels in (self.kept_rows, self.index, self.data.groups) if labels is not None]
+        if not kinds_agree or x.values.shape != (len(y), len(expected)) or set(by_row) != {(len(y),)}:
             raise InputError("its training data has the wrong shape")
 
 
-def pose_problem(x: Any, y: Any, groups: Any, *, classes: bool, text: TextPolicy, omit: bool) -> Problem:
+def encode_inputs(x: object, y: object, groups: object, *, classes: bool, text: TextPolicy, omit: bool) -> Inputs:
     """`x` and `y` are a formula and a table, or predictors and an outcome."""
     table = y if isinstance(x, str) else x
     frame = as_frame(table, "data" if isinstance(x, str) else "x")
@@ -66,8 +81,11 @@ def pose_problem(x: Any, y: Any, groups: Any, *, classes: bool, text: TextPolicy
         formula, sources = None, None
         predictors, outcome = frame.drop(columns=group_column), aligned(rows, y)
         _refuse_outcome_among_predictors(predictors, outcome)
+    # Beside an array, only the outcome can have the labels of the user's table.
+    index = outcome.index if isinstance(rows, range) and isinstance(y, pd.Series) else frame.index
+    respondents = None
     if groups is not None:
-        groups = frame[groups] if group_column else aligned(rows, groups, ("the data", "groups"))
+        respondents = frame[groups] if group_column else aligned(rows, groups, ("the data", "groups"))
 
     kept = np.arange(len(frame))
     if omit:
@@ -79,16 +97,13 @@ def pose_problem(x: Any, y: Any, groups: Any, *, classes: bool, text: TextPolicy
             f"{predictors.shape[1]} predictors. Pass more data."
         )
     schema = Schema.learn(predictors, text)
-    data = Dataset(schema.encode(predictors), _checked_outcome(encode_outcome(outcome, classes)))
-    return Problem(
-        schema,
-        None if formula is None else Design.learn(formula, data.x),
-        data,
-        None if sources is None else sources.take(kept),
-        None if groups is None else group_codes(groups.iloc[kept]),
-        kept,
-        len(frame),
+    data = Dataset(
+        schema.encode(predictors),
+        _checked_outcome(encode_outcome(outcome, classes)),
+        None if respondents is None else group_codes(respondents.iloc[kept]),
     )
+    design = None if formula is None else Design.learn(formula, data.x)
+    return Inputs(schema, design, data, None if sources is None else sources.take(kept), kept, len(frame), index[kept])
 
 
 def _response(formula: Formula, frame: pd.DataFrame) -> tuple[pd.Series, Features | None]:

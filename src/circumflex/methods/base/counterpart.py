@@ -1,0 +1,85 @@
+"""What a method knows of its counterpart in caret. The R script, the cross-check and the manual all read it."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from circumflex.common.arrays import Ints
+from circumflex.methods.base.parameters import Candidate
+from circumflex.resampling.rows import Splits
+from circumflex.tables.encoded import Dataset, Features
+
+ROUNDING = 1e-8  # of a value or of its unit, whichever is larger: far above rounding, and far below a changed split
+
+
+class Usage(NamedTuple):
+    """How a fit used its method. It holds the table and the call, and never the scores."""
+
+    data: Dataset  # the table's own columns
+    prepared: Features  # the same rows, as the final model sees them
+    by_formula: bool
+    splits: Splits
+    grid: Sequence[Candidate]
+    options: Mapping[str, object]
+    class_probs: bool
+
+    def fitted_rows(self) -> Iterator[Ints]:
+        """The rows of the final fit, and then of each resample's."""
+        yield np.arange(len(self.data))
+        yield from map(self.splits.training, range(len(self.splits)))
+
+    def lacks_a_class(self) -> bool:
+        y = self.data.y
+        return any(len(np.unique(y.values[rows])) < len(y.levels) for rows in self.fitted_rows())
+
+
+class Difference(NamedTuple):
+    """A case in which a method departs from R on purpose."""
+
+    name: str
+    sentence: str  # what R does, and what circumflex does
+    applies: Callable[[Usage], bool]
+    stops_r: bool = False  # R gives an error where circumflex gives a result
+
+
+class RCall(NamedTuple):
+    """An option that R takes as a call, such as `rpart.control(minsplit = 5)`."""
+
+    function: str
+    arguments: Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class Counterpart:
+    packages: tuple[str, ...] = ()  # those that caret needs for it
+    tolerance: float | None = ROUNDING  # None if the numbers are not R's
+    caveat: str = ""  # why the tolerance is wider than rounding, or absent
+    differences: tuple[Difference, ...] = ()
+    takes_factors: bool = False  # whether R's function does, given x and y
+    needs_two_levels: bool = False  # R fails on logical and one-level columns, so they become factors of two levels
+    needs_plain_labels: bool = False  # R fails on punctuation in a level or a class
+    reserved_names: tuple[str, ...] = ()  # that no predictor may have
+    drawn_ties: float | None = None  # R's predict draws among leading classes that are this close
+    parameter_units: Mapping[str, float] = field(default_factory=dict)  # for values that are differences of sums
+
+
+ONE_PREDICTOR = Difference(
+    "one predictor",
+    "R's function cannot fit a single predictor. circumflex can.",
+    lambda usage: len(usage.prepared.columns) == 1,
+    stops_r=True,
+)
+GAPS = Difference(
+    "missing values",
+    "R's function refuses missing values in the predictors. circumflex takes them.",
+    lambda usage: bool(usage.prepared.gaps().any()),
+    stops_r=True,
+)
+ABSENT_CLASS = Difference(
+    "class absent from a fit",
+    "Some resample's training rows lack a class, and R loses that resample or that class. circumflex scores it, and "
+    "gives the class a probability of 0.",
+    Usage.lacks_a_class,
+)

@@ -1,0 +1,87 @@
+"""What the resampling loop asks of a fitted model."""
+
+import functools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import ClassVar, NamedTuple
+
+from circumflex.common.arrays import Floats
+from circumflex.common.errors import InputError
+from circumflex.methods.base.parameters import Candidate
+from circumflex.stream import Stream
+from circumflex.tables.encoded import Features
+
+
+class Prediction(NamedTuple):
+    """Numbers, or class positions as doubles, with NaN where a row cannot be predicted."""
+
+    values: Floats
+    probabilities: Floats | None = None  # a column for every level, also one that the fit never met
+
+
+class Size(NamedTuple):
+    """How much there is to read in a model."""
+
+    amount: int
+    unit: str  # such as "terms", "leaves" or "rules"
+
+
+class Importance(NamedTuple):
+    """Unscaled importance: a row per name, and one column, or one per class."""
+
+    names: Sequence[str]
+    values: Floats
+
+
+class Model(ABC):
+    """A fitted model: what `Method.fit` returns, and `fit.final_model` holds. `str()` of one describes it.
+
+    A subclass needs only `predict`. docs/development.md has an example.
+    """
+
+    draws_for_probabilities: ClassVar[bool] = True  # whether R's predict(type = "prob") draws as it does for classes
+
+    def __init_subclass__(cls) -> None:
+        if "predict" in vars(cls):
+            cls.predict = _refusing_tables(cls.predict)  # type: ignore[method-assign, assignment]
+
+    @abstractmethod
+    def predict(self, x: Features, probabilities: bool = False) -> Prediction:
+        """Predicts without drawing. Rows with gaps reach only a method that takes gaps."""
+
+    def predict_drawing(self, x: Features, probabilities: bool, stream: Stream) -> Prediction:
+        """Predicts with the draws that R's `predict` makes, such as those that settle tied votes."""
+        return self.predict(x, probabilities)
+
+    def predict_candidates(
+        self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
+    ) -> list[Prediction]:
+        """Predicts held-out rows for each candidate that this fit serves."""
+        return [self.predict_drawing(x, probabilities, stream)] * len(candidates)
+
+    def out_of_bag(self) -> Prediction:
+        """For each training row, what the members that did not see it predict. NaN where all of them saw it."""
+        raise NotImplementedError(f"{type(self).__name__} has no out-of-bag predictions.")
+
+    def importance(self) -> Importance | None:
+        """The model's own measure, as caret computes it. None asks for the model-free filter."""
+        return None
+
+    def size(self) -> Size | None:
+        return None
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+
+def _refusing_tables(predict: Callable[..., Prediction]) -> Callable[..., Prediction]:
+    @functools.wraps(predict)
+    def checked(model: Model, x: object = None, *arguments: object, **named: object) -> Prediction:
+        if not isinstance(x, Features):
+            raise InputError(
+                "final_model reads only rows that are already encoded and pre-processed. For a table, use "
+                "fit.predict(table) or fit.predict_proba(table)."
+            )
+        return predict(model, x, *arguments, **named)
+
+    return checked
