@@ -29,6 +29,7 @@ _MODULES = {
     "methods.base.model": ["Importance", "Model", "Prediction"],
     "methods.base.parameters": ["Parameter"],
     "diagnostics.contract": ["check_method"],
+    "resampling.time_slices": ["create_time_slices"],
     "training.control": ["TrainControl"],
     "training.fit": ["Fit"],
     "diagnostics.importance": ["var_imp"],

@@ -30,6 +30,7 @@ from circumflex.resampling.splits import create_folds as create_folds
 from circumflex.resampling.splits import create_multi_folds as create_multi_folds
 from circumflex.resampling.splits import create_resample as create_resample
 from circumflex.resampling.splits import group_k_fold as group_k_fold
+from circumflex.resampling.time_slices import create_time_slices as create_time_slices
 from circumflex.saving.files import load as load
 from circumflex.stream import Stream as Stream
 from circumflex.study.study import Study as Study

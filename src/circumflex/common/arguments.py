@@ -23,14 +23,11 @@ _RENAMED = {
     "random_state": "seed",
 }
 _LACKING = {
-    "weights": "Case weights are not supported. The nearest is sampling= in TrainControl.",
     "subset": "Select the rows before the call, as in data[mask].",
     "contrasts": "Factors get treatment contrasts, and ordered factors polynomial ones. Recode the column for others.",
     "list": "Leave it out: the result is always a list of row positions.",
     "type": "predict() gives classes or numbers, and predict_proba() gives probabilities.",
     "control": "Pass the control's settings to train() directly, as in minsplit=10.",
-    "initial_window": "Time slices are not built in. Pass their rows as index= and index_out=.",
-    "horizon": "Time slices are not built in. Pass their rows as index= and index_out=.",
     "return_data": "Leave it out: a fit always keeps its training data.",
 }
 

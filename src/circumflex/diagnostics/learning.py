@@ -131,7 +131,7 @@ def learning_curve(
 def _refuse_control(control: TrainControl) -> None:
     if not control.scheme.suits_corrected_test:
         raise InputError(
-            f"A learning curve needs a score from each of several resamples, which method={control.method!r} does "
+            f"A learning curve needs scores from interchangeable resamples, which method={control.method!r} does "
             'not give. Use "cv", "repeatedcv", "LGOCV" or "boot".'
         )
     if control.seeds is not None:

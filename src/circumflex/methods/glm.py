@@ -12,13 +12,14 @@ from circumflex.methods.base.counterpart import Counterpart
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, choice
-from circumflex.methods.lm import LINEAR_DIFFERENCES, LinearModel
+from circumflex.methods.lm import LINEAR_DIFFERENCES, LinearModel, weighted_rows
 from circumflex.solvers.least_squares import least_squares
 from circumflex.tables.encoded import Dataset, Features
 
 _ALIASING = 1e-11
 _CONVERGED = 1e-8
 _MOST_STEPS = 25
+_RAN_AWAY = 1e-3  # of deviance for each unit of weight: far more than two starts differ by on separable classes
 _CERTAIN = 30  # log odds beyond this count as odds of 2 ** 52
 _EPSILON = np.finfo(float).eps
 _UNRELIABLE = (
@@ -32,6 +33,7 @@ class Glm(Method):
     label = "Generalized Linear Model"
     fixed_options = (choice("family", "Family", "binomial", "gaussian"),)
     counterpart = Counterpart(takes_factors=True, differences=LINEAR_DIFFERENCES)
+    takes_weights = True
 
     def check_data(self, data: Dataset) -> None:
         y, family = data.y, self.options.get("family")
@@ -46,9 +48,10 @@ class Glm(Method):
             )
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
+        data = weighted_rows(data)
         if not data.y.has_classes and self.options.get("family") != "binomial":
-            return LinearModel(True, *least_squares(data.x.values, data.y.values, True, _ALIASING), data)
-        model = _reweighted(data)
+            return LinearModel(True, *least_squares(data.x.values, data.y.values, True, _ALIASING, data.weights), data)
+        model = logistic_fit(data)
         if context.final and not model.reliable:
             warn(_UNRELIABLE)
         return model
@@ -102,27 +105,37 @@ class LogisticModel(LinearModel):
         from statsmodels.genmod.generalized_linear_model import GLM, GLMResults
 
         linear = super()._results(units)
-        model = GLM(self.data.y.values, linear.model.exog, Binomial())
+        model = GLM(self.data.y.values, linear.model.exog, Binomial(), var_weights=self.data.weights)
         model.df_model, model.df_resid = linear.df_model, linear.df_resid
         results = GLMResults(model, linear.params, linear.normalized_cov_params, scale=1.0)
         results.method, results.fit_history = "IRLS", {"iteration": self.steps}
         return results
 
 
-def _reweighted(data: Dataset) -> LogisticModel:
+def logistic_fit(data: Dataset) -> LogisticModel:
+    y, weights = data.y.values, np.ones(len(data)) if data.weights is None else data.weights
+    model = _reweighted(data, weights, (weights * y + 0.5) / (weights + 1))
+    if data.weights is not None and not model.reliable:
+        # Large weights put R's start near 0 and 1, from where its iteration can run away.
+        calmer = _reweighted(data, weights, (y + 0.5) / 2)
+        if calmer.deviance < model.deviance - _RAN_AWAY * weights.sum():
+            return calmer
+    return model
+
+
+def _reweighted(data: Dataset, case_weights: Floats, chances: Floats) -> LogisticModel:
     """Nelder and Wedderburn's (1972) iteration, with R's start and stop. statsmodels' differs on separable classes."""
     x, y = data.x.values, data.y.values
-    chances = (y + 0.5) / 2
-    log_odds, deviance = np.log(chances / (1 - chances)), _deviance(y, chances)
+    log_odds, deviance = np.log(chances / (1 - chances)), _deviance(y, chances, case_weights)
     steps, converged = 0, False
     while not converged and steps < _MOST_STEPS:
         odds = _odds(log_odds)
         slopes = np.where(np.abs(log_odds) > _CERTAIN, _EPSILON, odds / ((1 + odds) * (1 + odds)))
-        weights = slopes**2 / (chances * (1 - chances))
+        weights = case_weights * slopes**2 / (chances * (1 - chances))
         solution = least_squares(x, log_odds + (y - chances) / slopes, True, _ALIASING, weights)
         log_odds = LinearModel(True, *solution, data).predict(data.x).values
         chances, previous = _chances(log_odds), deviance
-        deviance = _deviance(y, chances)
+        deviance = _deviance(y, chances, case_weights)
         steps, converged = steps + 1, abs(deviance - previous) < _CONVERGED * (0.1 + deviance)
     return LogisticModel(True, *solution, data, deviance, steps, converged and bool(np.abs(log_odds).max() <= _CERTAIN))
 
@@ -137,7 +150,7 @@ def _chances(log_odds: Floats) -> Floats:
     return odds / (1 + odds)
 
 
-def _deviance(y: Floats, chances: Floats) -> float:
+def _deviance(y: Floats, chances: Floats, weights: Floats) -> float:
     shares, expected = np.concatenate([y, 1 - y]), np.concatenate([chances, 1 - chances])
     seen = shares > 0
-    return float(2 * np.sum(shares[seen] * np.log(shares[seen] / expected[seen])))
+    return float(2 * np.sum(np.tile(weights, 2)[seen] * shares[seen] * np.log(shares[seen] / expected[seen])))

@@ -1,5 +1,6 @@
 """Linear regression: caret's "lm"."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.common.arrays import Bools, Floats
-from circumflex.common.errors import InputError, listed
+from circumflex.common.errors import FitError, InputError, listed
 from circumflex.common.stored import stored
 from circumflex.methods.base.counterpart import Counterpart, Difference, Usage
 from circumflex.methods.base.method import Context, Method
@@ -58,6 +59,7 @@ class Lm(Method):
     parameters = (flag("intercept", "intercept"),)
     counterpart = Counterpart(takes_factors=True, differences=LINEAR_DIFFERENCES)
     classifies = False
+    takes_weights = True
     takes_factors = True  # their coding depends on the intercept
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
@@ -68,9 +70,18 @@ class Lm(Method):
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "LinearModel":
         intercept = candidate["intercept"]
-        data = replace(data, x=dummy_coded(data.x, intercept))
-        solution = least_squares(data.x.values, data.y.values, intercept)
+        data = weighted_rows(replace(data, x=dummy_coded(data.x, intercept)))
+        solution = least_squares(data.x.values, data.y.values, intercept, weights=data.weights)
         return LinearModel(intercept, *solution, data)
+
+
+def weighted_rows(data: Dataset) -> Dataset:
+    """As in R, a row of weight 0 does not count towards the degrees of freedom."""
+    if data.weights is None or data.weights.all():
+        return data
+    if not data.weights.any():
+        raise FitError("every training row has a weight of 0")
+    return data.take(np.flatnonzero(data.weights))
 
 
 @stored("LinearModel")
@@ -181,11 +192,13 @@ class LinearModel(Model):
 
     def _results(self, units: Floats | float = 1.0) -> Any:
         """statsmodels' results around our estimates, since its own solver loses columns in very unequal units."""
-        from statsmodels.regression.linear_model import OLS, OLSResults
+        from statsmodels.regression.linear_model import OLS, WLS, OLSResults
 
         design = np.column_stack([np.ones((len(self.data), int(self.intercept))), self.data.x.values])[:, self._kept]
         rows, rank = design.shape
-        model = OLS(self.data.y.values, design / units, hasconst=self.intercept)
+        y, weights = self.data.y.values, self.data.weights
+        kind = OLS if weights is None else functools.partial(WLS, weights=weights)
+        model = kind(y, design / units, hasconst=self.intercept)
         model.rank, model.df_model, model.df_resid = rank, rank - self.intercept, rows - rank
         inverse = np.linalg.inv(self.triangle)
         inverse[0] -= self.offsets[self._kept] @ inverse

@@ -104,7 +104,10 @@ def prediction_frame(
     """The frame that a summary function is given."""
     columns: dict[Label, object] = {"pred": observed.holding(predicted).to_series(), "obs": observed.to_series()}
     if probabilities is not None:
+        taken = taken if observed.weights is None else (*taken, "weights")
         columns |= zip(probability_names(observed.levels, taken), probabilities.T, strict=True)
+    if observed.weights is not None:
+        columns["weights"] = observed.weights
     return pd.DataFrame(columns)
 
 

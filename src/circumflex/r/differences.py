@@ -55,6 +55,10 @@ def _pools_groups(fit: Fit) -> bool:
     return shares_fits and any(len(fit.splits.held_out(resample)) > 1 for resample in range(len(fit.splits)))
 
 
+def _samples_weighted_rows(fit: Fit) -> bool:
+    return fit.data.weights is not None and fit.control.sampling is not None
+
+
 def _pre_processes_dummies(fit: Fit) -> bool:
     return needs_dummies(fit) and bool(fit.record.pre_process)
 
@@ -82,6 +86,11 @@ _RULES = {
         _pools_groups,
         "When its LOOCV leaves out several rows at once, caret mixes up the predictions of candidates that share a "
         'fit. circumflex keeps them apart. With one candidate, or with method="cv", the two are alike.',
+    ),
+    "weights with sampling": (
+        _samples_weighted_rows,
+        "caret samples the rows but not their weights, so it fails or weights the wrong rows. In circumflex each "
+        "weight follows its row.",
     ),
     "pre-processed dummies": (
         _pre_processes_dummies,

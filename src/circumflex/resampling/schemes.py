@@ -1,5 +1,6 @@
 """The resampling schemes. A scheme's fields are the settings of `TrainControl` that it reads, here and in R."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,12 +8,14 @@ from typing import ClassVar
 
 import numpy as np
 
+from circumflex.common.arguments import one_of
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
 from circumflex.metrics.exact import exact_deviation, exact_mean
 from circumflex.resampling import draws
 from circumflex.resampling.rows import NamedRows, Splits, numbered, refuse_too_many, repeated_folds
 from circumflex.resampling.strata import fold_strata, partition_strata
+from circumflex.resampling.time_slices import time_slices
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset
 
@@ -25,6 +28,8 @@ class Scheme(ABC):
     tunes: ClassVar[bool] = True  # whether it scores the candidates at all
     has_resamples: ClassVar[bool] = True
     pools: ClassVar[bool] = False  # the predictions of all resamples are scored once, together
+    fits_all_rows: ClassVar[bool] = False  # before the resamples, each candidate is fitted and scored on all rows
+    scores_out_of_bag: ClassVar[bool] = False  # and that score is from its out-of-bag predictions
     suits_corrected_test: ClassVar[bool] = False
 
     @property
@@ -39,8 +44,16 @@ class Scheme(ABC):
     @abstractmethod
     def draw(self, data: Dataset, stream: Stream) -> Splits: ...
 
+    def fitted(self, splits: Splits) -> Splits:
+        """All that the loop fits."""
+        if not self.fits_all_rows:
+            return splits
+        every_row, resamples = np.arange(splits.n_rows), range(len(splits))
+        sides = ((every_row, *map(rows_of, resamples)) for rows_of in (splits.training, splits.held_out))
+        return Splits(("AllData", *splits.names), splits.n_rows, *sides)
+
     def estimates(self, scores: Floats) -> dict[str, Floats]:
-        """From scores whose last axis is the resamples, to the columns of `results`, by the suffix of their names."""
+        """From scores whose last axis is the fits, to the columns of `results`, by the suffix of their names."""
         means = {"": _over_resamples(scores, exact_mean)}
         return means | {"SD": _over_resamples(scores, exact_deviation)} if self.scores_each_resample else means
 
@@ -58,6 +71,17 @@ class Bootstrap(Scheme):
         if (groups := data.groups) is None:
             return _samples(self.number, len(data), lambda: draws.draw_bootstrap(len(data), stream))
         return _samples(self.number, len(data), lambda: draws.draw_grouped_bootstrap(groups, stream))
+
+
+@dataclass(frozen=True)
+class Bootstrap632(Bootstrap):
+    """Efron's (1983) blend of the bootstrap's score, which is too gloomy, with the score on the training rows."""
+
+    name, fits_all_rows, suits_corrected_test = "boot632", True, False
+
+    def estimates(self, scores: Floats) -> dict[str, Floats]:
+        apparent, plain, share = scores[..., 0], super().estimates(scores[..., 1:]), 1 - math.exp(-1)
+        return plain | {"": share * plain[""] + (1 - share) * apparent, "Apparent": apparent}
 
 
 @dataclass(frozen=True)
@@ -122,6 +146,39 @@ class LeaveOneOut(Scheme):
 
 
 @dataclass(frozen=True)
+class TimeSlices(Scheme):
+    name = "timeslice"
+    initial_window: int | None
+    horizon: int
+    fixed_window: bool
+    skip: int
+
+    def __post_init__(self) -> None:
+        if self.initial_window is None:
+            raise InputError("Time slices need initial_window, the number of rows in the first training window.")
+
+    @property
+    def label(self) -> str:
+        window = "with a fixed window" if self.fixed_window else "with no fixed window"
+        return f"Rolling Forecasting Origin Resampling ({self.horizon} held-out {window})"
+
+    def draw(self, data: Dataset, stream: Stream) -> Splits:
+        if data.groups is not None:
+            raise InputError("Time slices go by the order of the rows, so they cannot keep groups whole. Drop groups=.")
+        training, held_out = time_slices(len(data), self.initial_window, self.horizon, self.fixed_window, self.skip)
+        return Splits(tuple(training.names), len(data), tuple(training), tuple(held_out))
+
+
+@dataclass(frozen=True)
+class OutOfBag(Scheme):
+    name, has_resamples, fits_all_rows, scores_out_of_bag = "oob", False, True, True
+    label = "Out of Bag Resampling"
+
+    def draw(self, data: Dataset, stream: Stream) -> Splits:
+        return Splits((), len(data), ())
+
+
+@dataclass(frozen=True)
 class NoResampling(Scheme):
     name, tunes, has_resamples = "none", False, False
     label = "None"
@@ -131,15 +188,34 @@ class NoResampling(Scheme):
 
 
 SCHEMES: dict[str, type[Scheme]] = {
-    scheme.name: scheme for scheme in (Bootstrap, Folds, RepeatedFolds, Partitions, LeaveOneOut, NoResampling)
+    scheme.name: scheme
+    for scheme in (
+        Bootstrap,
+        Bootstrap632,
+        Folds,
+        RepeatedFolds,
+        Partitions,
+        LeaveOneOut,
+        TimeSlices,
+        OutOfBag,
+        NoResampling,
+    )
 }
 # caret's schemes that circumflex lacks, with the nearest that it has.
-NEAREST_SCHEME = {
-    **dict.fromkeys(("boot632", "optimism_boot", "boot_all", "oob", "adaptive_boot"), 'method="boot"'),
+_NEAREST = {
+    **dict.fromkeys(("optimism_boot", "boot_all"), 'method="boot632"'),
+    "adaptive_boot": 'method="boot"',
     "adaptive_cv": 'method="repeatedcv"',
     "adaptive_LGOCV": 'method="LGOCV"',
-    "timeslice": "to pass each slice's rows as index= and index_out=",
 }
+
+
+def scheme_named(name: object) -> type[Scheme]:
+    """As in caret, letter case does not matter."""
+    if isinstance(name, str) and name in _NEAREST:
+        raise InputError(f"circumflex has no {name!r} scheme. The nearest is {_NEAREST[name]}.")
+    spelled = {known.casefold(): known for known in SCHEMES}.get(str(name).casefold()) if name is not None else None
+    return SCHEMES[one_of("resampling method", spelled or name, SCHEMES)]
 
 
 def _samples(number: int, n: int, draw: Callable[[], Ints]) -> Splits:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from circumflex.common.arrays import Bools, Floats, Ints
 from circumflex.common.errors import InputError
-from circumflex.common.stored import stored
+from circumflex.common.stored import is_array, require_sound, stored
 
 Label = str | int | float | bool
 Kind = Literal["numeric", "logical", "factor", "ordered", "text"]
@@ -79,6 +79,7 @@ class Outcome:
     levels: tuple[Label, ...] = ()
     ordered: bool = False
     name: str = "y"
+    weights: Floats | None = None  # case weights, which thus follow their rows everywhere
 
     def __len__(self) -> int:
         return len(self.values)
@@ -93,16 +94,20 @@ class Outcome:
         return self.values.astype(np.int64)
 
     def take(self, rows: Ints) -> "Outcome":
-        return Outcome(self.values[rows], self.levels, self.ordered, self.name)
+        weights = None if self.weights is None else self.weights[rows]
+        return Outcome(self.values[rows], self.levels, self.ordered, self.name, weights)
 
     def check(self) -> None:
         if self.values.dtype != np.float64 or self.values.ndim != 1:
             raise InputError("its outcome has the wrong shape")
         if self.levels:
             _check_codes(self.values, len(self.levels))
+        if (weights := self.weights) is not None:
+            require_sound(is_array(weights, len(self)) and np.isfinite(weights).all() and np.all(weights >= 0))
 
     def holding(self, values: Floats) -> "Outcome":
-        return replace(self, values=values)
+        """Other values of the same kind, such as predictions."""
+        return replace(self, values=values, weights=None)
 
     def to_series(self) -> pd.Series:
         kind: Kind = "numeric" if not self.has_classes else "ordered" if self.ordered else "factor"
@@ -120,6 +125,10 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def weights(self) -> Floats | None:
+        return self.y.weights
 
     def take(self, rows: Ints) -> "Dataset":
         return Dataset(self.x.take(rows), self.y.take(rows), None if self.groups is None else self.groups[rows])

@@ -41,6 +41,7 @@ def training_of(
     maximize: bool | None = None,
     na_action: str | None = None,
     groups: str | Values | None = None,
+    weights: str | Values | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
     **options: Setting,
@@ -55,7 +56,7 @@ def training_of(
     steps = checked_steps(pre_process, control.pre_proc_options)
     classes = not learner.regresses or control.sampling is not None or control.class_probs
     text = _text_policy(learner, steps)
-    inputs = encode_inputs(first, second, groups, classes=classes, text=text, omit=na_action == "omit")
+    inputs = encode_inputs(first, second, groups, weights, classes=classes, text=text, omit=na_action == "omit")
     training = Training(
         inputs,
         learner,
@@ -105,6 +106,37 @@ def _refuse_mismatches(training: Training) -> None:
             f"{method.name} predicts numbers, but the outcome {data.y.name!r} is taken as classes, since it "
             'holds labels or sampling or class_probs is set. Use "glm" or "rpart", or drop that setting.'
         )
+    if data.weights is not None:
+        _refuse_weights(method, training.control)
+    if training.control.scheme.scores_out_of_bag:
+        _refuse_out_of_bag(training)
     has_text = any(column.kind == "text" for column in data.x.columns)
     if has_text and training.control.sampling in ("smote", "smote_hybrid"):
         raise InputError('SMOTE cannot interpolate between texts. Use sampling="up" or "down".')
+
+
+def _refuse_weights(method: Method, control: TrainControl) -> None:
+    if not method.takes_weights:
+        raise InputError(
+            f"{method.label or method.name} would ignore the weights, as it does in caret. Drop them, or use a method "
+            'that takes them, such as "glm", "rpart" or "gbm". To balance classes, set sampling= in TrainControl.'
+        )
+    if control.sampling not in (None, "up", "down"):
+        raise InputError('This sampling makes new rows, which have no weight. Use "up" or "down", or drop the weights.')
+
+
+def _refuse_out_of_bag(training: Training) -> None:
+    """Whatever is learned from all rows, or puts a row or a person on both sides of the bag, flatters the score."""
+    control, design = training.control, training.inputs.design
+    if not training.method.has_out_of_bag:
+        raise InputError(f'{training.method.name} leaves no rows out of a bag. Use "cv", or a forest such as "rf".')
+    leaks = {
+        "class sampling": control.sampling is not None,
+        "pre-processing": bool(training.steps),
+        "scale() or poly() in the formula": design is not None and design.learns_from_rows,
+        "groups": training.inputs.data.groups is not None,
+    }
+    if leak := next((name for name, applies in leaks.items() if applies), None):
+        raise InputError(f'With {leak}, out-of-bag rows would reach the model that predicts them. Use method="cv".')
+    if control.summary_function != "defaultSummary" or control.save_predictions != "none":
+        raise InputError('Out-of-bag scoring has fixed scores, and keeps no predictions. Use method="cv".')

@@ -13,14 +13,14 @@ from circumflex.common.stored import stored
 from circumflex.metrics.summaries import CARET_NAMES, SCORERS, SummaryFunction
 from circumflex.preprocessing.sampling import SAMPLINGS
 from circumflex.resampling.rows import numbered
-from circumflex.resampling.schemes import NEAREST_SCHEME, SCHEMES, Scheme
+from circumflex.resampling.schemes import SCHEMES, Scheme, scheme_named
 from circumflex.resampling.splits import checked_share
 from circumflex.stream import LARGEST_SEED
 from circumflex.tables.frames import Values
 
 Resamples: TypeAlias = Mapping[str, Values] | Sequence[Values]
 
-_FLAGS = ("class_probs", "verbose_iter", "allow_parallel")
+_FLAGS = ("class_probs", "verbose_iter", "allow_parallel", "fixed_window")
 
 
 @stored("TrainControl")
@@ -30,7 +30,7 @@ class TrainControl:
 
     Parameters
     ----------
-    method : {"boot", "cv", "repeatedcv", "LGOCV", "LOOCV", "none"}
+    method : {"boot", "boot632", "cv", "repeatedcv", "LGOCV", "LOOCV", "timeslice", "oob", "none"}
     number : int, optional
         Folds or resamples: by default 10 for cross-validation, and otherwise 25.
     repeats : int
@@ -57,6 +57,8 @@ class TrainControl:
         Prints each resample's name as it finishes.
     allow_parallel : bool
         False keeps the resamples on one core, whatever `n_jobs` says.
+    initial_window, horizon, fixed_window, skip
+        For "timeslice", as in `create_time_slices`.
 
     Examples
     --------
@@ -81,18 +83,24 @@ class TrainControl:
     pre_proc_options: Mapping[str, float] = field(default_factory=dict)
     verbose_iter: bool = False
     allow_parallel: bool = True
+    initial_window: int | None = None
+    horizon: int = 1
+    fixed_window: bool = True
+    skip: int = 0
 
     def __post_init__(self) -> None:
-        if isinstance(self.method, str) and self.method in NEAREST_SCHEME:
-            raise InputError(f"circumflex has no {self.method!r} scheme. The nearest is {NEAREST_SCHEME[self.method]}.")
-        scheme = SCHEMES[one_of("resampling method", self.method, SCHEMES)]
+        scheme = scheme_named(self.method)
         number = scheme.default_number if self.number is None else self.number
-        saved = self.save_predictions
+        saved, window = self.save_predictions, self.initial_window
         saved = ("all" if saved else "none") if isinstance(saved, bool | np.bool_) else saved
         checked = {
+            "method": scheme.name,
             "number": whole_number("number", number, scheme.least_number),
             "repeats": whole_number("repeats", self.repeats, 1),
             "p": checked_share(self.p),
+            "initial_window": None if window is None else whole_number("initial_window", window, 1),
+            "horizon": whole_number("horizon", self.horizon, 1),
+            "skip": whole_number("skip", self.skip, 0),
             "search": one_of("search", self.search, ("grid", "random")),
             "index": _named_rows("index", self.index),
             "index_out": _named_rows("index_out", self.index_out),
@@ -115,6 +123,8 @@ class TrainControl:
         if self.repeats > 1 and not hasattr(scheme, "repeats"):
             warn(f'method={self.method!r} ignores repeats. To repeat, use method="repeatedcv".')
             object.__setattr__(self, "repeats", 1)
+        if self.initial_window is not None and not hasattr(scheme, "initial_window"):
+            raise InputError(f'method={self.method!r} would ignore initial_window. Use method="timeslice".')
         if self.selection_function == "oneSE" and scheme.tunes and not scheme.scores_each_resample:
             raise InputError(
                 f'"oneSE" needs a score from each resample, which "{self.method}" lacks. Use "tolerance", or "cv".'

@@ -16,7 +16,7 @@ from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, Setting
 from circumflex.methods.base.registry import make_method
 from circumflex.resampling.rows import Splits
-from circumflex.stream import StreamState
+from circumflex.stream import Seed, StreamState, as_stream
 from circumflex.tables.encoded import Dataset, Label
 from circumflex.tables.frames import Table, as_frame
 from circumflex.training.control import TrainControl
@@ -176,20 +176,21 @@ class Fit(Printable):
         return self.start.seed
 
     @named_arguments
-    def predict(self, newdata: Table | None = None) -> pd.Series:
+    def predict(self, newdata: Table | None = None, *, seed: Seed = None) -> pd.Series:
         """Classes or numbers, on the table's index; by default for the training rows.
 
-        Columns are found by name. A row that cannot be predicted stays in place, as missing.
+        Columns are found by name. A row that cannot be predicted stays in place, as missing. Given the `seed=`
+        stream of a ported script, it makes the draws that R's `predict` makes. Otherwise it draws nothing.
         """
-        prediction, index = self._predicted(newdata, probabilities=False)
+        prediction, index = self._predicted(newdata, False, seed)
         return self.data.y.holding(prediction.values).to_series().set_axis(index)
 
     @named_arguments
-    def predict_proba(self, newdata: Table | None = None) -> pd.DataFrame:
+    def predict_proba(self, newdata: Table | None = None, *, seed: Seed = None) -> pd.DataFrame:
         """A column of probabilities for each class. caret's `predict(type = "prob")`."""
         if not self.levels:
             raise InputError(f"This fit predicts the number {self.data.y.name!r}, not classes. Use predict().")
-        prediction, index = self._predicted(newdata, probabilities=True)
+        prediction, index = self._predicted(newdata, True, seed if self.final_model.draws_for_probabilities else None)
         return pd.DataFrame(prediction.probabilities, index, list(self.levels))
 
     def plot(self, metric: str | None = None) -> "Figure":
@@ -213,7 +214,7 @@ class Fit(Printable):
     def _parts(self) -> list[Part]:
         return fit_parts(self)
 
-    def _predicted(self, newdata: Table | None, probabilities: bool) -> tuple[Prediction, pd.Index]:
+    def _predicted(self, newdata: Table | None, probabilities: bool, seed: Seed) -> tuple[Prediction, pd.Index]:
         x = self.data.x if newdata is None else self.inputs.schema.encode(newdata)
         index = self._training_index() if newdata is None else as_frame(newdata).index
         if not self.pipeline.takes_gaps and (unseen := self.inputs.levels_without_rows(x)):
@@ -221,8 +222,9 @@ class Fit(Printable):
             if self.inputs.design is None:
                 raise InputError(f"{message} Recode it, drop those rows, or train on data that includes it.")
             warn(f"{message} As in R, its dummy column counts as 0.")
+        stream = None if seed is None else as_stream(seed)
         try:
-            return self.pipeline.predict(x, len(self.levels), probabilities), index
+            return self.pipeline.predict(x, len(self.levels), probabilities, stream), index
         except FitError as error:
             raise InputError(f"Cannot predict: {str(error).rstrip('.')}.") from error
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from circumflex.common.arrays import Ints
+from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError, listed
 from circumflex.common.stored import stored
 from circumflex.resampling.splits import group_codes
@@ -16,7 +16,7 @@ from circumflex.tables.formulas.formula import Formula, parse_formula
 from circumflex.tables.frames import aligned, as_frame, require_columns
 from circumflex.tables.schema import Schema, TextPolicy, encode_outcome
 
-_LARGEST_OUTCOME = 1e100
+_LARGEST = 1e100
 
 
 @stored("Inputs")
@@ -67,29 +67,34 @@ class Inputs:
             raise InputError("its training data has the wrong shape")
 
 
-def encode_inputs(x: object, y: object, groups: object, *, classes: bool, text: TextPolicy, omit: bool) -> Inputs:
+def encode_inputs(
+    x: object, y: object, groups: object, weights: object, *, classes: bool, text: TextPolicy, omit: bool
+) -> Inputs:
     """`x` and `y` are a formula and a table, or predictors and an outcome."""
     table = y if isinstance(x, str) else x
     frame = as_frame(table, "data" if isinstance(x, str) else "x")
     rows = frame if isinstance(table, pd.DataFrame | pd.Series) else range(len(frame))
-    group_column = [groups] if isinstance(groups, str) else []
-    require_columns(group_column, frame.columns)
+    set_aside = [name for name in (groups, weights) if isinstance(name, str)]
+    require_columns(set_aside, frame.columns)
     if isinstance(x, str):
-        formula = parse_formula(x, list(frame.columns), outside_dot=group_column)
+        formula = parse_formula(x, list(frame.columns), outside_dot=set_aside)
         predictors, (outcome, sources) = frame[formula.predictor_columns], _response(formula, frame)
     else:
         formula, sources = None, None
-        predictors, outcome = frame.drop(columns=group_column), aligned(rows, y)
+        predictors, outcome = frame.drop(columns=set_aside), aligned(rows, y)
         _refuse_outcome_among_predictors(predictors, outcome)
     # Beside an array, only the outcome can have the labels of the user's table.
     index = outcome.index if isinstance(rows, range) and isinstance(y, pd.Series) else frame.index
-    respondents = None
-    if groups is not None:
-        respondents = frame[groups] if group_column else aligned(rows, groups, ("the data", "groups"))
+    by_row = {
+        argument: frame[given] if isinstance(given, str) else aligned(rows, given, ("the data", argument))
+        for argument, given in (("groups", groups), ("weights", weights))
+        if given is not None
+    }
 
     kept = np.arange(len(frame))
     if omit:
-        kept = np.flatnonzero(predictors.notna().all(axis=1).to_numpy() & outcome.notna().to_numpy())
+        needed = [outcome, *([by_row["weights"]] if "weights" in by_row else [])]
+        kept = np.flatnonzero(np.all([predictors.notna().all(axis=1), *(one.notna() for one in needed)], axis=0))
         predictors, outcome = predictors.iloc[kept], outcome.iloc[kept]
     if len(kept) < 2 or not predictors.shape[1]:
         raise InputError(
@@ -97,13 +102,28 @@ def encode_inputs(x: object, y: object, groups: object, *, classes: bool, text: 
             f"{predictors.shape[1]} predictors. Pass more data."
         )
     schema = Schema.learn(predictors, text)
-    data = Dataset(
-        schema.encode(predictors),
-        _checked_outcome(encode_outcome(outcome, classes)),
-        None if respondents is None else group_codes(respondents.iloc[kept]),
-    )
+    features, target = schema.encode(predictors), _checked_outcome(encode_outcome(outcome, classes))
+    if "weights" in by_row:
+        target = replace(target, weights=_checked_weights(by_row["weights"].iloc[kept]))
+    data = Dataset(features, target, group_codes(by_row["groups"].iloc[kept]) if "groups" in by_row else None)
     design = None if formula is None else Design.learn(formula, data.x)
     return Inputs(schema, design, data, None if sources is None else sources.take(kept), kept, len(frame), index[kept])
+
+
+def _checked_weights(given: pd.Series) -> Floats:
+    if gaps := given.isna().sum():
+        raise InputError(f'weights is missing in {gaps} rows. Fill them in, or set na_action="omit" to leave them out.')
+    if not pd.api.types.is_numeric_dtype(given := given.infer_objects()):
+        raise InputError("weights must be numbers, one for each row, or the name of a column of them.")
+    weights: Floats = given.to_numpy(np.float64, copy=True)
+    if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= _LARGEST)))):
+        raise InputError(
+            f"weights holds {weights[bad[0]]:g}, in the row {listed(given.index[bad[:1]].tolist())}. Each weight must "
+            f"be from 0 to {_LARGEST:g}."
+        )
+    if not weights.any():
+        raise InputError("Every weight is 0, so there is nothing to fit. Give some rows a positive weight.")
+    return weights
 
 
 def _response(formula: Formula, frame: pd.DataFrame) -> tuple[pd.Series, Features | None]:
@@ -122,8 +142,8 @@ def _checked_outcome(y: Outcome) -> Outcome:
     if gaps := np.isnan(y.values).sum():
         raise InputError(f'The outcome {y.name!r} is missing in {gaps} rows. Set na_action="omit" to leave them out.')
     if not y.has_classes:
-        if np.abs(y.values).max() > _LARGEST_OUTCOME:
-            raise InputError(f"The outcome {y.name!r} is too large to square, past {_LARGEST_OUTCOME:g}. Rescale it.")
+        if np.abs(y.values).max() > _LARGEST:
+            raise InputError(f"The outcome {y.name!r} is too large to square, past {_LARGEST:g}. Rescale it.")
         return y
     sizes = np.bincount(y.codes, minlength=len(y.levels))
     if unused := [level for level, size in zip(y.levels, sizes, strict=True) if not size]:

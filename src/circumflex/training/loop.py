@@ -59,6 +59,7 @@ class Loop:
     sample_kind: str
     scorer: Scorer | None  # None if predictions are pooled and scored once
     keeps_predictions: bool
+    out_of_bag: bool
     advance: Advance = unwatched
     _stopped: list[bool] = field(default_factory=list)  # threads share it, and unlike an Event it pickles
 
@@ -120,8 +121,10 @@ class Loop:
 
     def _trials(self, rows: _Rows, observed: Outcome, grid: Grid, job: Job, stream: Stream) -> list[Trial]:
         class_probs = self.pipeline.class_probs
-        context = Context(stream, final=False, class_probs=class_probs, shared=rows.shared)
+        context = Context(stream, final=False, class_probs=class_probs, out_of_bag=self.out_of_bag, shared=rows.shared)
         model = self.pipeline.method.fit(rows.training, job.fitted, context)
+        if self.out_of_bag:
+            return [self._out_of_bag_trial(observed, model.out_of_bag())] * len(job.serves)
         served = [grid[position] for position in job.serves]
         predictions = model.predict_candidates(rows.held_out, served, class_probs, stream)
         for prediction in predictions:
@@ -135,6 +138,11 @@ class Loop:
             )
             for prediction in predictions
         ]
+
+    def _out_of_bag_trial(self, observed: Outcome, prediction: Prediction) -> Trial:
+        if not len(left_out := np.flatnonzero(~np.isnan(prediction.values))):
+            raise FitError("no row was left out of any bag")
+        return Trial(self.pipeline.method.out_of_bag_scores(observed.take(left_out), prediction.values[left_out]))
 
 
 def report_failures(failures: Sequence[tuple[str, str]], fits: int, pointer: str = "") -> None:

@@ -24,6 +24,7 @@ class Seeds(NamedTuple):
 
 class Plan(NamedTuple):
     splits: Splits
+    fitted: Splits  # the same, after any fit on all rows that the scheme asks for
     grid: Grid
     jobs: list[Job]
     seeds: Seeds
@@ -60,7 +61,8 @@ def _draw_as_caret_tests_the_summary(y: Outcome, class_probs: bool, stream: Stre
     for _ in range(2):
         stream.sample(rows if y.has_classes else len(y), rows)
     stream.runif(rows * len(y.levels) if class_probs else 0)
-    stream.sample(len(y), rows)
+    for _ in range(1 if y.weights is None else 2):
+        stream.sample(len(y), rows)
 
 
 def _given_splits(inputs: Inputs, index: Mapping[str, Ints], index_out: Mapping[str, Ints] | None) -> Splits:

@@ -23,6 +23,7 @@ def train(
     maximize: bool | None = None,
     na_action: str | None = None,
     groups: str | Values | None = None,
+    weights: str | Values | None = None,
     n_jobs: int | None = None,
     progress: bool = True,
     seed: Seed = None,
@@ -54,6 +55,8 @@ def train(
         incomplete row, and counts them.
     groups : column name or array, optional
         Each row's respondent. A respondent's rows stay on one side of every split.
+    weights : column name or array, optional
+        Case weights, for the methods that use them. As in caret, the built-in scores ignore them.
     n_jobs : int, optional
         Workers for the resamples, through joblib. The result does not depend on it.
     progress : bool
@@ -85,6 +88,7 @@ def train(
         maximize=maximize,
         na_action=na_action,
         groups=groups,
+        weights=weights,
         n_jobs=n_jobs,
         progress=progress,
         **options,

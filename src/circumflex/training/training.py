@@ -69,8 +69,9 @@ class Training:
         """Draws the splits, the grid and the seeds, in caret's order."""
         splits = draw_splits(self.inputs, self.control, stream)
         grid = self.grid(stream)
-        jobs = self.method.jobs(grid)
-        return Plan(splits, grid, jobs, draw_seeds(self.control, self.inputs.data.y, len(splits), len(jobs), stream))
+        fitted, jobs = self.control.scheme.fitted(splits), self.method.jobs(grid)
+        seeds = draw_seeds(self.control, self.inputs.data.y, len(fitted), len(jobs), stream)
+        return Plan(splits, fitted, grid, jobs, seeds)
 
     def grid(self, stream: Stream) -> Grid:
         return self.search.candidates(self.pipeline, self.control, stream)
@@ -80,8 +81,8 @@ class Training:
         pools = self.control.scheme.pools
         work = [Work(plan.grid, plan.jobs, seeds) for seeds in plan.seeds.by_resample]
         keeps_predictions = pools or self.control.save_predictions != "none"
-        trials = self.trials(plan.splits, work, sample_kind, None if pools else self.scorer, keeps_predictions)
-        tally = Tally(self.inputs, self.control, self.scorer, plan.splits, plan.grid, trials)
+        trials = self.trials(plan.fitted, work, sample_kind, None if pools else self.scorer, keeps_predictions)
+        tally = Tally(self.inputs, self.control, self.scorer, plan, trials)
         return tally.tuning(self.method, self.search)
 
     def trials(
@@ -89,8 +90,9 @@ class Training:
     ) -> list[list[Trial]]:
         """Runs the loop. The result is by resample, and then by candidate."""
         trials: list[list[Trial]] = []
+        out_of_bag = self.control.scheme.scores_out_of_bag
         with progress_bar(f"Training {self.method.name}", sum(len(one.jobs) for one in work), self.progress) as advance:
-            loop = Loop(self.pipeline, splits, work, sample_kind, scorer, keeps_predictions, advance)
+            loop = Loop(self.pipeline, splits, work, sample_kind, scorer, keeps_predictions, out_of_bag, advance)
             with closing(loop.run(self.n_jobs if self.control.allow_parallel else 1)) as resamples:
                 for name, resample in zip(splits.names, resamples, strict=True):
                     trials.append(resample)

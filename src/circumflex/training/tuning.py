@@ -19,6 +19,7 @@ from circumflex.training.control import TrainControl
 from circumflex.training.grid import Search
 from circumflex.training.inputs import Inputs
 from circumflex.training.loop import Trial, report_failures
+from circumflex.training.plan import Plan
 from circumflex.training.selection import select
 
 
@@ -45,9 +46,21 @@ class Tally:
     inputs: Inputs
     control: TrainControl
     scorer: Scorer
-    splits: Splits
-    grid: Sequence[Candidate]
-    trials: Sequence[Sequence[Trial]]  # by resample, then by candidate
+    plan: Plan
+    trials: Sequence[Sequence[Trial]]  # by the plan's fitted splits, then by candidate
+
+    @property
+    def grid(self) -> Sequence[Candidate]:
+        return self.plan.grid
+
+    @property
+    def splits(self) -> Splits:
+        return self.plan.splits
+
+    @property
+    def resampled(self) -> Sequence[Sequence[Trial]]:
+        """The trials without any on all rows."""
+        return self.trials[len(self.trials) - len(self.splits) :]
 
     def tuning(self, method: Method, search: Search) -> Tuning:
         control, scheme, grid, y = self.control, self.control.scheme, self.grid, self.inputs.data.y
@@ -75,14 +88,14 @@ class Tally:
             _results(grid, columns),
             self._resample_table(metrics, scores, best) if scheme.scores_each_resample else None,
             self._prediction_table(predicted) if predicted else None,
-            self._class_counts(best) if y.has_classes else None,
+            self._class_counts(best) if y.has_classes and scheme.has_resamples else None,
             failures,
         )
 
     def _failures(self) -> tuple[tuple[str, Candidate, str], ...]:
         failures = tuple(
             (name, candidate, trial.failure)
-            for name, row in zip(self.splits.names, self.trials, strict=True)
+            for name, row in zip(self.plan.fitted.names, self.trials, strict=True)
             for candidate, trial in zip(self.grid, row, strict=True)
             if trial.failure is not None
         )
@@ -106,7 +119,7 @@ class Tally:
 
     def _joined_predictions(self, candidate: int) -> tuple[Ints, Ints, Floats, Floats | None]:
         """The resample, the row, the prediction and any probabilities, over the fits that did not fail."""
-        made = {i: one for i, row in enumerate(self.trials) if (one := row[candidate].prediction) is not None}
+        made = {i: one for i, row in enumerate(self.resampled) if (one := row[candidate].prediction) is not None}
         rows = [self.splits.held_out(resample) for resample in made]
         probabilities = [one.probabilities for one in made.values() if one.probabilities is not None]
         return (
@@ -132,7 +145,8 @@ class Tally:
     def _resample_table(self, metrics: Sequence[str], scores: Floats, best: int) -> pd.DataFrame:
         names, everyone = self.splits.names, self.control.return_resamp == "all"
         candidates = range(len(self.grid)) if everyone else [best]
-        table = pd.DataFrame(dict(zip(metrics, scores[:, candidates].reshape(len(metrics), -1), strict=True)))
+        scores = scores[:, candidates, -len(names) :].reshape(len(metrics), -1)
+        table = pd.DataFrame(dict(zip(metrics, scores, strict=True)))
         if everyone:
             settings = _grid_frame([candidate for candidate in self.grid for _ in names])
             table = pd.concat([table, settings], axis="columns")
@@ -153,7 +167,7 @@ class Tally:
     def _class_counts(self, best: int) -> Ints:
         """A failed fit counts no rows."""
         nothing = np.zeros((3, len(self.inputs.data.y.levels)), dtype=np.int64)
-        return np.array([nothing if row[best].counts is None else row[best].counts for row in self.trials])
+        return np.array([nothing if row[best].counts is None else row[best].counts for row in self.resampled])
 
 
 def _grid_frame(grid: Sequence[Candidate]) -> pd.DataFrame:

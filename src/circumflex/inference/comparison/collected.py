@@ -55,7 +55,7 @@ def _check_resampled(name: str, fit: Any) -> None:
         raise InputError(f"{name!r} is a {type(fit).__name__}, not a fit. Pass what train() returned.")
     if not fit.control.scheme.suits_corrected_test:
         raise InputError(
-            f"{name!r} was trained with method={fit.control.method!r}, which gives no score per resample. "
+            f"{name!r} was trained with method={fit.control.method!r}, for which no test is known to hold its level. "
             'Train it with "cv", "repeatedcv", "LGOCV" or "boot".'
         )
 

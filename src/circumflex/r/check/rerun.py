@@ -15,7 +15,7 @@ from circumflex.r.counterparts import (
     in_caret,
     supplies_samples,
 )
-from circumflex.r.script.calls import scheme_settings, training_code
+from circumflex.r.script.calls import WEIGHTS, scheme_settings, training_code
 from circumflex.r.script.names import Naming, coded_naming
 from circumflex.r.script.quoting import call, literal, string, vector
 from circumflex.r.script.seeding import seeding_code
@@ -33,6 +33,7 @@ def rerun(fit: Fit, x: Features, session: Session) -> Answer:
         return _resamples_alone(fit, session)
     naming = coded_naming(fit)
     doubles = {"cells": np.column_stack([fit.data.x.values, fit.data.y.values]), "new_cells": x.values}
+    doubles |= {} if fit.data.weights is None else {WEIGHTS: fit.data.weights}
     sampling = fit.control.sampling
     if sampling is not None and not supplies_samples(fit):
         sampling = string(sampling)

@@ -17,7 +17,7 @@ from circumflex.training.training import Training
 def supplied_samples(fit: Fit) -> dict[str, Floats]:
     """All fits' rows, in caret's order and with the class last; how many each fit has; and how many draws it took."""
     training, stream = Training.behind(fit), Stream.from_state(fit.start)
-    splits, _, jobs, seeds = training.plan(stream)
+    _, splits, _, jobs, seeds = training.plan(stream)
     if seeds.final is not None:
         stream.set_seed(seeds.final)
     data = training.pipeline.designed()

@@ -17,12 +17,16 @@ from circumflex.r.script.seeding import seeding_code
 from circumflex.training.control import TrainControl
 from circumflex.training.fit import Fit
 
+WEIGHTS = ".weights"
+
 
 def training_code(fit: Fit, naming: Naming, sampling: str | None) -> str:
     """`sampling` is the code for that argument of trainControl."""
     settings = scheme_settings(fit) | _scoring_settings(fit) | ({"sampling": sampling} if sampling else {})
     positional, named = _inputs(fit, naming)
     named |= {"method": string(fit.method), "trControl": "control"} | _tuning_arguments(fit) | _options(fit)
+    # A formula's call looks for its weights among the columns first, and none of those starts with a dot.
+    named |= {} if fit.data.weights is None else {"weights": WEIGHTS}
     return "\n".join(
         [
             f"control <- {call('trainControl', named=settings)}\n",

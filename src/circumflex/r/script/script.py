@@ -12,9 +12,9 @@ from circumflex.r.counterparts import (
     needs_dummies,
 )
 from circumflex.r.differences import deliberate_differences, method_differences
-from circumflex.r.script.calls import training_code
+from circumflex.r.script.calls import WEIGHTS, training_code
 from circumflex.r.script.names import Naming, readable_naming
-from circumflex.r.script.quoting import comment, string
+from circumflex.r.script.quoting import comment, string, vector
 from circumflex.r.script.reading import DATA_FILE, csv_text, file_table, reading_code
 from circumflex.tables.levels import collated
 from circumflex.training.fit import Fit
@@ -30,6 +30,7 @@ def fit_script(fit: Fit, folder: str | PathLike[str] | None = None) -> str:
         _heading(fit) + "\n" + reading_code(fit, naming),
         "\n".join(["library(caret)", *_collation(naming)]),
         *map(comment, _warnings(fit)),
+        *([] if fit.data.weights is None else [f"{WEIGHTS} <- {vector(fit.data.weights.tolist())}"]),
         training_code(fit, naming, sampling and string(sampling)),
         "print(fit)\n",
     ]
