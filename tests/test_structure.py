@@ -1,6 +1,7 @@
-"""Imports point one way, and start-up stays light."""
+"""Imports point one way, each thing knows its own facts, and start-up stays light."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import circumflex as cx
+from circumflex.methods.base.registry import METHODS
+from circumflex.resampling.schemes import SCHEMES
 
 PACKAGE = Path(cx.__file__).parent
 LAYERS = (
@@ -38,6 +41,36 @@ def test_imports_point_only_up_the_layout():
         if LAYERS.index(layer) > LAYERS.index(path.relative_to(PACKAGE).parts[0].removesuffix(".py"))
     ]
     assert not backwards
+
+
+def branching_strings(tree):
+    """Each string that a comparison, a `match` or the keys of a dict branch on, with the code around it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare | ast.MatchValue):
+            parts = ast.walk(node)
+        else:
+            parts = node.keys if isinstance(node, ast.Dict) else []
+        yield from ((part.value, ast.unparse(node)) for part in parts if isinstance(part, ast.Constant))
+
+
+def name_tests(source, names):
+    """The name "none" is also a choice of other settings, so it counts only beside a method or a scheme."""
+    return [
+        code
+        for value, code in branching_strings(ast.parse(source))
+        if value in names and (value != "none" or re.search(r"\.method\b|scheme\.name", code))
+    ]
+
+
+@pytest.mark.parametrize(("home", "names"), [("methods", {*METHODS}), ("resampling/schemes.py", {*SCHEMES})])
+def test_a_name_is_tested_only_at_its_home(home, names):
+    assert all(name_tests(f"fit.method in ({name!r},)", names) for name in names)
+    found = {
+        str(path.relative_to(PACKAGE)): tests
+        for path in PACKAGE.rglob("*.py")
+        if not path.is_relative_to(PACKAGE / home) and (tests := name_tests(path.read_text(encoding="utf-8"), names))
+    }
+    assert not found
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from sklearn.svm import SVC
 
 import circumflex as cx
+from circumflex.common.stored import stored
 from examples import CV, assert_same_numbers, mixed_table
 from places import SAVED
 from saved_fits import FITS as RELEASED_FITS
@@ -69,26 +70,41 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("fits")
 
 
-@pytest.mark.parametrize(
-    "method",
-    ["rpart", "C5.0", "glm", "lda", "knn", "pls", "rf", "gbm", "treebag", "svmLinear", "svmRadial", "glmnet", "nb"],
-)
-def test_every_classifier_round_trips(method, tmp_path):
-    options = {"ntree": 10} if method == "rf" else {}
-    fit = cx.train(
-        TABLE[["x", "z", "g", "t"]], TABLE["kind"], method, tr_control=KEEP_ALL, tune_length=1, seed=1, **options
-    )
+def test_held_out_predictions_and_probabilities_round_trip(tmp_path):
+    fit = cx.train(TABLE[["x", "z", "g", "t"]], TABLE["kind"], "rpart", tr_control=KEEP_ALL, seed=1)
     assert_round_trips(fit, tmp_path)
     assert cx.load(tmp_path / "fit").predict_proba(TABLE).equals(fit.predict_proba(TABLE))
 
 
-@pytest.mark.parametrize(
-    "method", ["lm", "rpart", "glm", "knn", "pls", "rf", "gbm", "treebag", "svmLinear", "svmRadial", "glmnet"]
-)
-def test_every_regression_round_trips(method, tmp_path):
-    options = {"ntree": 10} if method == "rf" else {}
+def test_a_formulas_learned_terms_and_the_weights_round_trip(tmp_path):
     formula = "I(score * 2) ~ poly(x, 2) + factor(z) + g"
-    assert_round_trips(cx.train(formula, TABLE, method, tr_control=CV, tune_length=1, seed=1, **options), tmp_path)
+    assert_round_trips(cx.train(formula, TABLE, "lm", tr_control=CV, weights=TABLE["z"], seed=1), tmp_path)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(np.arange(90)[::-1] * 3, name="id"),
+        pd.Index([f"P{i}" for i in range(90)]),
+        pd.date_range("2020-03-01", periods=90, tz="Europe/Dublin"),
+        pd.period_range("2020-03", periods=90, freq="M"),
+        pd.MultiIndex.from_product([list("abc"), range(30)], names=["person", "trial"]),
+    ],
+    ids=lambda index: str(index.dtype),
+)
+def test_a_loaded_fit_predicts_on_its_tables_index(index, tmp_path):
+    cx.train("score ~ x", TABLE.set_axis(index), "lm", tr_control=CV).save(tmp_path / "fit")
+    pd.testing.assert_index_equal(cx.load(tmp_path / "fit").predict().index, index)
+
+
+def test_a_fit_without_its_index_says_that_it_numbers_the_rows():
+    with pytest.warns(UserWarning, match="numbered by position"):
+        assert cx.load(SAVED / "format-1" / "lm.fit").predict().index[:2].tolist() == [0, 1]
+
+
+def test_a_repeated_tag_is_an_error():
+    with pytest.raises(TypeError, match=f"Other and {cx.Fit.__name__} both have the stored tag"):
+        stored("Fit")(type("Other", (), {}))
 
 
 @pytest.mark.parametrize(

@@ -186,6 +186,14 @@ def _handles_gaps(trial: _Trial) -> None:
         _require(gapped.fit.failures.empty and gapped.fit.predict().notna().all(), "It cannot train on such rows.")
 
 
+def _uses_weights(trial: _Trial) -> None:
+    """if takes_weights is set, the weights change its predictions."""
+    if trial.training().method.takes_weights:
+        weighted = trial.training(weights=np.where(trial.y == trial.y.sort_values().iloc[0], 30, 1) + trial.x.index % 3)
+        same = trial.outputs(weighted.run(Stream(1)), trial.x).equals(trial.outputs(trial.fit, trial.x))
+        _require(not same, "They were ignored.")
+
+
 def _saves(trial: _Trial) -> None:
     """it saves and loads."""
     with tempfile.TemporaryDirectory() as folder:
@@ -221,6 +229,7 @@ _CHECKS: tuple[Callable[[_Trial], None], ...] = (
     _goes_by_name_and_row,
     _copes_with_an_absent_class,
     _handles_gaps,
+    _uses_weights,
     _saves,
     _describes_itself,
 )

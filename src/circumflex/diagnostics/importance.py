@@ -77,7 +77,7 @@ def var_imp(fit: Fit, scale: bool = True, use_model: bool = True, nonpara: bool 
 
 def _filtered(fit: Fit, nonpara: bool) -> Importance:
     x = fit.pipeline.preparation.apply(fit.data.x) if "tfidf" in fit.record.pre_process else fit.data.x
-    if any(column.kind == "text" for column in x.columns):
+    if x.has_text:
         raise InputError(
             f"{fit.method} reads whole texts, so it has no importance by predictor. To rank words, train "
             'method="glmnet" with pre_process=["tfidf"].'

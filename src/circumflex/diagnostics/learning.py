@@ -113,6 +113,7 @@ def learning_curve(
     control, outcome, stream = training.control, training.inputs.data.y, as_stream(seed)
     _refuse_control(control)
     first_seed = stream.seed
+    stream.depart("a learning curve")
 
     splits = draw_splits(training.inputs, control, stream)
     pools = [np.unique(splits.training(resample)) for resample in range(len(splits))]

@@ -37,7 +37,7 @@ class NaiveBayes(Method):
     takes_words = True
 
     def adapted(self, data: Dataset) -> Self:
-        if not any(column.kind == "text" for column in data.x.columns):
+        if not data.x.has_text:
             return self
         laplace = number("fL", "Laplace Correction", above_low=True)
         return self.having(label="Multinomial Naive Bayes", parameters=(laplace,))

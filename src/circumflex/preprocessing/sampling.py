@@ -14,8 +14,12 @@ from circumflex.tables.encoded import Dataset, Outcome
 from circumflex.tables.frames import Table, Values, aligned, as_frame
 from circumflex.tables.schema import encode_outcome
 
-SAMPLINGS = ("up", "down", "smote", "smote_hybrid")
+SAMPLINGS = {"up": "up-sampling", "down": "down-sampling", "smote": "SMOTE", "smote_hybrid": "SMOTE with thinning"}
 SMOTE_NEIGHBOURS = 5
+
+
+def sampling_label(sampling: object) -> str:
+    return SAMPLINGS[sampling] if isinstance(sampling, str) else type(sampling).__name__
 
 
 def warn_of_tiny_classes(y: Outcome, splits: Splits, sampling: object) -> None:

@@ -7,7 +7,7 @@ from circumflex.training.fit import Fit
 
 def in_caret(fit: Fit) -> bool:
     """Whether caret has the method and can read the predictors."""
-    return _found(fit) is not None and all(column.kind != "text" for column in fit.data.x.columns)
+    return _found(fit) is not None and not fit.data.x.has_text
 
 
 def counterpart_of(fit: Fit) -> Counterpart:

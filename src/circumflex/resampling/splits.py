@@ -94,6 +94,7 @@ def create_data_partition(
         partitions = [draws.draw_partition(strata, p, stream) for _ in range(times)]
     else:
         codes = group_codes(aligned(y, group, ("y", "group")))
+        stream.depart("a partition that keeps groups whole")
         partitions = [draws.draw_grouped_partition(strata, codes, p, stream) for _ in range(times)]
     if list:
         return NamedRows(numbered("Resample", times), partitions)
@@ -180,7 +181,8 @@ def group_k_fold(group: Values, k: int | None = None, *, seed: Seed = None) -> N
     codes = group_codes(as_series(group, "group"))
     k = max(int(codes.max()) + 1, 2) if k is None else whole_number("k", k, 2)
     refuse_too_many(k, len(codes))
-    folds = draws.draw_grouped_folds([np.arange(len(codes))], codes, k, as_stream(seed))
+    (stream := as_stream(seed)).depart("group_k_fold")
+    folds = draws.draw_grouped_folds([np.arange(len(codes))], codes, k, stream)
     return NamedRows(numbered("Fold", k), (complement(fold, len(codes)) for fold in folds))
 
 

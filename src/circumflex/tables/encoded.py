@@ -44,6 +44,10 @@ class Features:
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
 
+    @property
+    def has_text(self) -> bool:
+        return any(column.kind == "text" for column in self.columns)
+
     def take(self, rows: Ints) -> "Features":
         return Features(self.values[rows], self.columns)
 

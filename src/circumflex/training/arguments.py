@@ -110,8 +110,7 @@ def _refuse_mismatches(training: Training) -> None:
         _refuse_weights(method, training.control)
     if training.control.scheme.scores_out_of_bag:
         _refuse_out_of_bag(training)
-    has_text = any(column.kind == "text" for column in data.x.columns)
-    if has_text and training.control.sampling in ("smote", "smote_hybrid"):
+    if data.x.has_text and training.control.sampling in ("smote", "smote_hybrid"):
         raise InputError('SMOTE cannot interpolate between texts. Use sampling="up" or "down".')
 
 

@@ -51,11 +51,11 @@ class MethodRecord:
     @classmethod
     def of(cls, method: Method, steps: tuple[str, ...], grid: Grid, search: Search) -> "MethodRecord":
         labels = {parameter.name: parameter.label for parameter in method.parameters}
-        given_grid, counterpart = search.tune_grid is not None, method.counterpart
+        given_grid = search.tune_grid is not None
         return cls(
             method.name,
             method.label or method.name,
-            method.is_built_in and counterpart is not None and counterpart.tolerance is not None,
+            method.equals_r,
             dict(method.options),
             {name: labels.get(name) or name for name in grid[0]},
             steps,
@@ -223,6 +223,8 @@ class Fit(Printable):
                 raise InputError(f"{message} Recode it, drop those rows, or train on data that includes it.")
             warn(f"{message} As in R, its dummy column counts as 0.")
         stream = None if seed is None else as_stream(seed)
+        if stream and not self.record.equals_r:
+            stream.depart(f"a prediction of {self.record.label}")
         try:
             return self.pipeline.predict(x, len(self.levels), probabilities, stream), index
         except FitError as error:

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from circumflex.common.display import Heading, Part
 from circumflex.common.errors import listed
+from circumflex.preprocessing.sampling import sampling_label
 
 if TYPE_CHECKING:
     from circumflex.training.fit import Fit
 
-_SAMPLINGS = {"up": "up-sampling", "down": "down-sampling", "smote": "SMOTE", "smote_hybrid": "SMOTE with thinning"}
 _RULES = {"oneSE": "the one SE rule", "tolerance": "a tolerance of 1.5%"}
 
 
@@ -43,6 +43,8 @@ def _data_lines(fit: "Fit") -> list[str]:
     counts = [(len(fit.data), "samples"), (predictors, "predictor" if predictors == 1 else "predictors")]
     if fit.levels:
         counts.append((len(fit.levels), f"classes: {listed(fit.levels, 12)}"))
+    if fit.data.weights is not None:
+        counts[0] = len(fit.data), "weighted samples"
     if fit.omitted:
         counts.append((fit.omitted, "omitted for missing values"))
     width = max(len(str(count)) for count, _ in counts)
@@ -57,8 +59,7 @@ def _resampling_lines(fit: "Fit") -> list[str]:
     if sizes := [str(len(fit.splits.training(resample))) for resample in range(min(len(fit.splits), 6))]:
         lines.append(f"Summary of sample sizes: {', '.join(sizes)}{', ...' if len(fit.splits) > 6 else ''}")
     if sampling is not None:
-        name = _SAMPLINGS[sampling] if isinstance(sampling, str) else type(sampling).__name__
-        lines.append(f"Additional sampling using {name}")
+        lines.append(f"Additional sampling using {sampling_label(sampling)}")
     return lines
 
 
@@ -75,4 +76,13 @@ def _notes(fit: "Fit") -> list[str]:
         notes.append(f"{len(failures)} fits failed and have no score. The first cause: {failures[0][2]}")
     if not fit.record.equals_r:
         notes.append("This method repeats from its seed and uses R's splits, but its numbers are not R's.")
-    return notes
+    return [*notes, *filter(None, [departure_note(fit)])]
+
+
+def departure_note(fit: "Fit") -> str:
+    if fit.start.departure is None:
+        return ""
+    return (
+        f"An earlier call on this stream could not follow R ({fit.start.departure}), so an R script gives other "
+        "numbers from here on. To rejoin it, set a seed before this fit on both sides."
+    )

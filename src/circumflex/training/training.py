@@ -13,7 +13,7 @@ from circumflex.common.progress import progress_bar
 from circumflex.methods.base.method import Grid, Method
 from circumflex.methods.base.parameters import Candidate
 from circumflex.metrics.scoring import Scorer, default_scores
-from circumflex.preprocessing.sampling import warn_of_tiny_classes
+from circumflex.preprocessing.sampling import sampling_label, warn_of_tiny_classes
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Stream
 from circumflex.training.control import TrainControl
@@ -103,7 +103,13 @@ class Training:
     def refit(self, candidate: Candidate, seed: int | None, stream: Stream) -> FittedPipeline:
         """Fits one candidate on all rows. Without a seed it draws on from where the stream stands."""
         if seed is not None:
+            departure = stream.departure  # a seed that was drawn off R's path does not lead back to it
             stream.set_seed(seed)
+            stream.departure = departure
+        if self.control.sampling not in (None, "up", "down"):
+            stream.depart(sampling_label(self.control.sampling))
+        if not self.method.equals_r or self.inputs.data.x.has_text:
+            stream.depart(f"a fit of {self.method.label or self.method.name}")
         try:
             with progress_bar(f"Fitting the final {self.method.name}", 1, self.progress):
                 return self.pipeline.fit(candidate, stream)

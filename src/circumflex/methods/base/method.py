@@ -90,6 +90,11 @@ class Method(ABC):
     def is_built_in(self) -> bool:
         return type(self).__module__.startswith("circumflex.methods.")
 
+    @property
+    def equals_r(self) -> bool:
+        """Only built-in methods have been held to R's answers."""
+        return self.is_built_in and self.counterpart is not None and self.counterpart.tolerance is not None
+
     def having(self, **facts: object) -> Self:
         """A copy with other values for these attributes."""
         changed = copy.copy(self)

@@ -19,6 +19,7 @@ from circumflex.r.counterparts import (
 from circumflex.r.differences import deliberate_differences
 from circumflex.tables.encoded import Features
 from circumflex.training.fit import Fit
+from circumflex.training.printing import departure_note
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +40,7 @@ class CrossCheck(Printable):
     table: pd.DataFrame
     notes: tuple[str, ...]
     versions: dict[str, str]
+    departure: str = ""  # why the fit's stream was not where an R script would have it
 
     @classmethod
     def of(cls, fit: Fit, x: Features, answer: Answer) -> "CrossCheck":
@@ -53,12 +55,17 @@ class CrossCheck(Printable):
             notes += [
                 f"A deliberate difference may explain this. {why}" for why in deliberate_differences(fit).values()
             ]
-        return cls(table, tuple(notes), dict(zip(("R", "caret"), answer["versions"], strict=True)))
+        return cls(table, tuple(notes), dict(zip(("R", "caret"), answer["versions"], strict=True)), departure_note(fit))
 
     @property
     def agrees(self) -> bool | None:
-        """False if a stage differs. Otherwise True, or None if the models themselves could not be compared."""
-        return False if self.differing else True if "predictions" in self.compared else None
+        """False if a stage differs. Otherwise True, or None if the models themselves could not be compared.
+
+        It is also None if an earlier call took the fit's stream off R's path: these are then no script's numbers.
+        """
+        if self.differing:
+            return False
+        return True if "predictions" in self.compared and not self.departure else None
 
     @property
     def compared(self) -> list[str]:
@@ -76,10 +83,13 @@ class CrossCheck(Printable):
             verdict = f"The fit differs from {caret}, first in the {self.differing[0]}."
         elif self.agrees:
             verdict = f"The fit agrees with {caret} in the {joined(self.compared)}."
+        elif "predictions" in self.compared:
+            verdict = f"These are not a script's numbers, though {caret} gives them when put where our stream stood."
         else:
             verdict = f"The model could not be compared with {caret}."
             verdict += f" The {joined(self.compared)} agree." if self.compared else ""
         skipped = [stage for stage in self.table["stage"].unique() if stage not in self.compared]
+        verdict = f"{verdict} {self.departure}".strip()
         return f"{verdict} Not compared: {joined(skipped)}." if skipped else verdict
 
     def _stages(self, rows: pd.Series) -> list[str]:

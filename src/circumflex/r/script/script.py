@@ -42,7 +42,7 @@ def fit_script(fit: Fit, folder: str | PathLike[str] | None = None) -> str:
 
 def _refuse_what_caret_lacks(fit: Fit) -> None:
     if not in_caret(fit):
-        what = "free text" if any(column.kind == "text" for column in fit.data.x.columns) else fit.record.label
+        what = "free text" if fit.data.x.has_text else fit.record.label
         raise InputError(f"caret cannot repeat a fit of {what}. fit.index holds its resamples, for use in R.")
     if fit.control.sampling not in (None, "up", "down", "smote"):
         raise InputError(

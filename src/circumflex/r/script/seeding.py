@@ -13,6 +13,8 @@ _KIND_CODES = {"Rejection": 10403, "Rounding": 403}
 def seeding_code(state: StreamState) -> str:
     kind = f'RNGkind("Mersenne-Twister", sample.kind = {string(state.sample_kind)})'
     lines = [f"suppressWarnings({kind})" if state.sample_kind == "Rounding" else kind, f"set.seed({state.seed:d})"]
+    if state.departure:
+        lines.append(comment(f"NOT A SCRIPT'S NUMBERS: an earlier call could not follow R ({state.departure})."))
     if state.words is not None:
         lines.append(comment("The stream was already in use when train() began."))
         if (draws := draws_since_seeding(state)) is not None:
