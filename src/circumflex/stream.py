@@ -137,7 +137,7 @@ class Stream:
         """
         if not isinstance(x, int) and np.ndim(x):
             items = np.asarray(x)
-            return items[self.sample(len(items), size, replace, prob)]
+            return items.take(self.sample(len(items), size, replace, prob), axis=0)
         n = _cut_down("x", x)
         size = n if size is None else _cut_down("size", size)
         if size > n and not (replace and n):
@@ -229,7 +229,7 @@ def next_word(words: Ints) -> int:
             words[1 + i] = words[1 + (i + 397) % _WORDS] ^ (joined >> 1) ^ (0x9908B0DF * (joined & 1))
         words[0] = 0
     words[0] += 1
-    word = words[words[0]]
+    word: int = words[words[0]]
     word ^= word >> 11
     word ^= (word << 7) & 0x9D2C5680
     word ^= (word << 15) & 0xEFC60000

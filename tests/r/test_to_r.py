@@ -208,7 +208,7 @@ def test_a_script_that_cannot_give_the_same_numbers_says_so(make, words):
 @pytest.mark.parametrize(
     ("make", "words"),
     [
-        (lambda: by_columns(NUMBERS, "mwl", Ridge()), "scikit-learn estimator"),
+        (lambda: by_columns(NUMBERS, "mwl", Ridge()), "a fit of Ridge"),
         (lambda: by_columns(NUMBERS, "load", "rpart", settings={"sampling": "smote_hybrid"}), "no counterpart"),
         (lambda: by_columns(["g"], "load", "rpart", TABLE.assign(g=["", None, "a"] * 30)), "cannot tell apart"),
     ],
@@ -220,7 +220,7 @@ def test_what_caret_cannot_repeat_is_refused(make, words):
 
 def test_a_setting_that_is_no_name_never_becomes_code():
     _, fit = by_formula("mwl ~ mental", "lm")
-    with pytest.raises(cx.InputError, match="setting named"):
+    with pytest.raises(cx.InputError, match="Unknown option of"):
         replace(fit, record=replace(fit.record, options={"a = 1, b": 2})).to_r()
 
 

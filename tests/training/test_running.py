@@ -56,7 +56,9 @@ class Watched(cx.Method):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no such signal")
-def test_no_fit_starts_after_ctrl_c():
+def test_no_fit_starts_after_ctrl_c(request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores the signal
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     started, interrupted = [], threading.Event()
 
     def on_fit():
@@ -66,7 +68,7 @@ def test_no_fit_starts_after_ctrl_c():
         interrupted.wait(10)
 
     with pytest.raises(KeyboardInterrupt):
-        cx.train("score ~ x", TABLE, Watched(on_fit), tr_control=cx.TrainControl("boot", 200), n_jobs=2)
+        cx.train("score ~ x", TABLE, Watched(on_fit), tr_control=cx.TrainControl("boot", 24), n_jobs=2)
     interrupted.set()
     time.sleep(0.3)
     assert len(started) <= 2

@@ -68,7 +68,7 @@ class _Trial:
     y: pd.Series
 
     def training(self, control: TrainControl | None = None, **changes: Setting) -> Training:
-        arguments = {"tune_length": 2, "progress": False} | self.arguments | changes
+        arguments: dict[str, Setting] = {"tune_length": 2, "progress": False, **self.arguments, **changes}
         return training_of(self.x, self.y, self.method, tr_control=control or TrainControl("cv", 2), **arguments)
 
     @cached_property

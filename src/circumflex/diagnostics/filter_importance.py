@@ -41,7 +41,8 @@ def _best_areas(counts: Ints) -> Floats:
     """Each class's largest ROC area against one other class."""
     wins = counts.T @ (np.cumsum(counts, axis=0) - counts / 2)
     pairs = wins + wins.T
-    return np.divide(np.maximum(wins, wins.T), pairs, out=np.full(pairs.shape, 0.5), where=pairs > 0).max(axis=1)
+    areas = np.divide(np.maximum(wins, wins.T), pairs, out=np.full(pairs.shape, 0.5), where=pairs > 0)
+    return np.asarray(areas.max(axis=1))
 
 
 def _explained(column: Floats, outcome: Floats, nonpara: bool) -> float:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class ImportanceTable(pd.DataFrame):
+class ImportanceTable(pd.DataFrame):  # type: ignore[misc]
     """A DataFrame whose `plot()` is caret's `plot(varImp(fit))`."""
 
     @property
@@ -89,7 +89,7 @@ def _scaled(values: Floats) -> Floats:
     known = values[~np.isnan(values)]
     if not len(known):
         return values
-    low, high = known.min(), known.max()
+    low, high = float(known.min()), float(known.max())
     if low == high or high == np.inf:  # a perfect fit has infinite t statistics
         return np.where(np.isnan(values), np.nan, 100.0 * ((values == high) & (high > 0)))
     return (values - low) / (high - low) * 100

@@ -10,6 +10,7 @@ from circumflex.common.arguments import named_arguments, one_of, true_or_false, 
 from circumflex.common.arrays import Ints
 from circumflex.common.errors import InputError, warn
 from circumflex.common.stored import stored
+from circumflex.methods.base.parameters import Setting
 from circumflex.metrics.summaries import CARET_NAMES, SCORERS, SummaryFunction
 from circumflex.preprocessing.sampling import SAMPLINGS
 from circumflex.resampling.rows import numbered
@@ -80,7 +81,7 @@ class TrainControl:
     selection_function: str = "best"
     save_predictions: bool | str = "none"
     return_resamp: str = "final"
-    pre_proc_options: Mapping[str, float] = field(default_factory=dict)
+    pre_proc_options: Mapping[str, Setting] = field(default_factory=dict)
     verbose_iter: bool = False
     allow_parallel: bool = True
     initial_window: int | None = None

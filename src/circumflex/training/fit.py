@@ -14,7 +14,7 @@ from circumflex.common.stored import stored
 from circumflex.methods.base.method import Grid, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, Setting
-from circumflex.methods.base.registry import make_method
+from circumflex.methods.base.registry import find_method
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Seed, StreamState, as_stream
 from circumflex.tables.encoded import Dataset, Label
@@ -73,7 +73,7 @@ class MethodRecord:
 
     def rebuilt(self) -> Method:
         """The built-in method again."""
-        return make_method(self.name, self.options)
+        return find_method(self.name)(**self.options)
 
 
 @stored("Fit")

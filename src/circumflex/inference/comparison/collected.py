@@ -76,4 +76,4 @@ def _chosen_scores(fit: Fit) -> Floats:
     assert fit.tuning.resample is not None
     metrics = len(fit.tuning.metrics)
     by_candidate = fit.tuning.resample.iloc[:, :metrics].to_numpy(float).reshape(-1, len(fit.splits), metrics)
-    return by_candidate[fit.record.grid.index(fit.tuning.best) if len(by_candidate) > 1 else 0]
+    return np.asarray(by_candidate[fit.record.grid.index(fit.tuning.best) if len(by_candidate) > 1 else 0])

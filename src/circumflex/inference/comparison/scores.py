@@ -44,7 +44,7 @@ def _outcome_bytes(outcome: Outcome) -> bytes:
     if not outcome.has_classes:
         return (outcome.values + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
     # Numbered by first appearance, so that neither the labels nor the order of the levels matter.
-    return pd.factorize(outcome.values)[0].astype(np.int64).tobytes()
+    return np.asarray(pd.factorize(outcome.values)[0], np.int64).tobytes()
 
 
 @dataclass(frozen=True, eq=False, init=False)

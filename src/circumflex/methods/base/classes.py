@@ -31,7 +31,7 @@ class Classes:
 
     def indicators(self, y: Outcome) -> Floats:
         """[row, class met]: 1 for the row's own class."""
-        return (y.values[:, None] == self.met).astype(np.float64)
+        return np.asarray(y.values[:, None] == self.met, np.float64)
 
     def prediction(self, shares: Floats, probabilities: bool, votes: Floats | None = None) -> Prediction:
         """From a column for each class met. The most votes win, or else the largest share; on a tie, the first."""
@@ -53,4 +53,5 @@ def class_shares(scores: Floats) -> Floats:
         scores = np.column_stack([np.zeros(len(scores)), scores])
     with np.errstate(invalid="ignore"):
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    shares: Floats = odds / odds.sum(axis=1, keepdims=True)
+    return shares

@@ -43,7 +43,7 @@ class Model(ABC):
 
     def __init_subclass__(cls) -> None:
         if "predict" in vars(cls):
-            cls.predict = _refusing_tables(cls.predict)  # type: ignore[method-assign, assignment]
+            cls.predict = _refusing_tables(cls.predict)  # type: ignore[method-assign]
 
     @abstractmethod
     def predict(self, x: Features, probabilities: bool = False) -> Prediction:

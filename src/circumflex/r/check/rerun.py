@@ -34,10 +34,8 @@ def rerun(fit: Fit, x: Features, session: Session) -> Answer:
     naming = coded_naming(fit)
     doubles = {"cells": np.column_stack([fit.data.x.values, fit.data.y.values]), "new_cells": x.values}
     doubles |= {} if fit.data.weights is None else {WEIGHTS: fit.data.weights}
-    sampling = fit.control.sampling
-    if sampling is not None and not supplies_samples(fit):
-        sampling = string(sampling)
-    elif sampling is not None:
+    sampling = None if fit.control.sampling is None else string(str(fit.control.sampling))
+    if supplies_samples(fit):
         doubles |= supplied_samples(fit)
         sampling = "supplied_rows(samples, sizes, draws)"
     code = f"training <- decoded(cells, {_like(naming.columns)})\n{training_code(fit, naming, sampling)}"
@@ -66,7 +64,7 @@ def _resamples_alone(fit: Fit, session: Session) -> Answer:
 
 
 def _ask(session: Session, training: str, newdata: str, probabilities: bool, doubles: dict[str, Floats]) -> Answer:
-    return session.ask(f"rerun({{\n{training}\n}}, {newdata}, {literal(probabilities)})", doubles)
+    return dict(session.ask(f"rerun({{\n{training}\n}}, {newdata}, {literal(probabilities)})", doubles))
 
 
 def _like(columns: Iterable[Column]) -> str:

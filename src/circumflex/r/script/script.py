@@ -31,7 +31,7 @@ def fit_script(fit: Fit, folder: str | PathLike[str] | None = None) -> str:
         "\n".join(["library(caret)", *_collation(naming)]),
         *map(comment, _warnings(fit)),
         *([] if fit.data.weights is None else [f"{WEIGHTS} <- {vector(fit.data.weights.tolist())}"]),
-        training_code(fit, naming, sampling and string(sampling)),
+        training_code(fit, naming, None if sampling is None else string(str(sampling))),
         "print(fit)\n",
     ]
     script = "\n\n".join(parts)
