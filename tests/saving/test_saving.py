@@ -94,7 +94,8 @@ def test_a_formulas_learned_terms_and_the_weights_round_trip(tmp_path):
 )
 def test_a_loaded_fit_predicts_on_its_tables_index(index, tmp_path):
     cx.train("score ~ x", TABLE.set_axis(index), "lm", tr_control=CV).save(tmp_path / "fit")
-    pd.testing.assert_index_equal(cx.load(tmp_path / "fit").predict().index, index)
+    labels = cx.load(tmp_path / "fit").predict().index
+    assert labels.equals(index) and labels.names == index.names
 
 
 def test_a_fit_without_its_index_says_that_it_numbers_the_rows():

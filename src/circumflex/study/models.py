@@ -48,6 +48,7 @@ FAMILIES = (RATINGS, CLASSES)
 class StudyModel(NamedTuple):
     """All that the study knows of a model. The rest it asks of the method, and of the fitted model."""
 
+    name: str
     method: str  # caret's name
     family: Family
     learner: str  # its short name in a sentence
@@ -61,9 +62,10 @@ class StudyModel(NamedTuple):
 
 
 _CART_ON_GAPS = "CART learns nothing from a row with no answer at all, but still predicts it."
-MODELS = {
-    "lm": StudyModel("lm", RATINGS, learner="linear regression", words="linear regression on the rating", cost=1),
-    "rpart_numeric": StudyModel(
+_STANDARD = (
+    StudyModel("lm", "lm", RATINGS, learner="linear regression", words="linear regression on the rating", cost=1),
+    StudyModel(
+        "rpart_numeric",
         "rpart",
         RATINGS,
         learner="CART",
@@ -71,8 +73,9 @@ MODELS = {
         cost=2,
         on_gaps=_CART_ON_GAPS,
     ),
-    "C5.0": StudyModel("C5.0", CLASSES, learner="C5.0", words="C5.0 on the classes (Quinlan, 1993)", cost=30),
-    "rpart_class": StudyModel(
+    StudyModel("C5.0", "C5.0", CLASSES, learner="C5.0", words="C5.0 on the classes (Quinlan, 1993)", cost=30),
+    StudyModel(
+        "rpart_class",
         "rpart",
         CLASSES,
         learner="CART",
@@ -80,7 +83,8 @@ MODELS = {
         cost=2,
         on_gaps=_CART_ON_GAPS,
     ),
-}
+)
+MODELS = {model.name: model for model in _STANDARD}
 
 
 def learners(models: Iterable[StudyModel], *, taking_gaps: bool) -> list[str]:
