@@ -15,13 +15,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError
 from circumflex.tables.encoded import Column, Dataset, Features, Outcome
-from circumflex.tables.frames import aligned, as_frame
+from circumflex.tables.frames import Table, Values, aligned, as_frame
 from circumflex.tables.schema import Schema, encode_outcome
 
 _ARRAY_CHECKS: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 
 
-class TreeEstimator(BaseEstimator):
+class TreeEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no types
     """A table may hold labels and gaps, and its columns are found by name. An array holds numbers and NaN.
 
     A subclass passes the input of `fit` through `_training_data`, and that of `predict` through `_features`.
@@ -32,7 +32,7 @@ class TreeEstimator(BaseEstimator):
         tags.input_tags.allow_nan = True
         return tags
 
-    def _training_data(self, X: Any, y: Any) -> Dataset:
+    def _training_data(self, X: Table, y: Values) -> Dataset:
         with _as_input_error():
             if _is_table(X):
                 frame = as_frame(X, "X")
@@ -56,7 +56,7 @@ class TreeEstimator(BaseEstimator):
     def _outcome(self, y: pd.Series) -> Outcome:
         return Outcome(check_array(y, dtype=np.float64, ensure_2d=False, input_name="y"))
 
-    def _features(self, X: Any) -> Features:
+    def _features(self, X: Table) -> Features:
         check_is_fitted(self)
         if _is_table(X) and hasattr(self, "feature_names_in_"):
             return self.schema_.encode(X)
@@ -66,7 +66,7 @@ class TreeEstimator(BaseEstimator):
             return Features(validate_data(self, X, reset=False, **_ARRAY_CHECKS), self.schema_.columns)
 
 
-class TreeClassifier(ClassifierMixin, TreeEstimator):
+class TreeClassifier(ClassifierMixin, TreeEstimator):  # type: ignore[misc]
     """The tree meets the classes in R's order, which settles its ties. `classes_` is sorted, as scorers assume.
 
     A subclass passes the tree's predictions through `_labels` and `_by_class`.
@@ -80,7 +80,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         self._level_of_class = outcome.codes[first_rows]
         return outcome
 
-    def _labels(self, levels: Floats) -> NDArray[Any]:
+    def _labels(self, levels: Floats) -> NDArray[np.generic]:
         """The classes at these positions in the outcome's levels."""
         order = np.argsort(self._level_of_class)
         return self.classes_[order[np.searchsorted(self._level_of_class[order], levels)]]
@@ -90,11 +90,11 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
         return probabilities[:, self._level_of_class]
 
 
-def _is_table(X: Any) -> bool:
+def _is_table(X: Table) -> bool:
     return hasattr(X, "columns")
 
 
-def _as_column(y: Any) -> Any:
+def _as_column(y: Values) -> Values:
     """A pandas or polars column keeps its index and its order of levels."""
     if isinstance(y, pd.Series) or type(y).__module__.startswith("polars."):
         return y

@@ -1,9 +1,7 @@
 """Runs the trials: each builds a tree or a rule set, and gives more weight to the rows that it gets wrong."""
 
-from circumflex.common.kernels import bare_kernel, inner_kernel
-from circumflex.trees.c50.classifying import classify_training_rows
+from circumflex.common.kernels import borrowed, inner_kernel, kernel
 from circumflex.trees.c50.finishing import count_leaves, plant, tidy
-from circumflex.trees.c50.global_pruning import count_errors, prune_globally
 from circumflex.trees.c50.growing import grow
 from circumflex.trees.c50.layout import (
     NONE,
@@ -18,11 +16,11 @@ from circumflex.trees.c50.layout import (
     Workspace,
 )
 from circumflex.trees.c50.numerics import heaviest, single
-from circumflex.trees.c50.pruning import prune
-from circumflex.trees.c50.references import by_reference
+from circumflex.trees.c50.predicting import classify_training_rows
+from circumflex.trees.c50.pruning import count_errors, prune, prune_globally
 from circumflex.trees.c50.rule_candidates import collect_candidates
 from circumflex.trees.c50.rule_choice import choose_rules
-from circumflex.trees.c50.rule_costs import set_prices
+from circumflex.trees.c50.rule_paths import set_prices
 from circumflex.trees.c50.rule_sets import default_class, judge_training_rows, keep_rule_set
 from circumflex.trees.c50.walking import list_nodes
 
@@ -43,14 +41,14 @@ def _seat_rows(walk: Walk, plan: Record, above: float) -> None:
 @inner_kernel
 def _start_tree(tree: Tree, walk: Walk, plan: Record) -> None:
     """In a large table, rows that have always been right sit out the growing once they are light."""
-    tree.used.items, tree.used.levels, tree.nodes[0].branches = 1, 0, 0
+    tree.used[0].items, tree.used[0].levels, tree.nodes[0].branches = 1, 0, 0
     _seat_rows(walk, plan, plan.shrinkage + _LIGHTEST if plan.n_rows > 4001 and plan.shrinkage <= 0.2 else 0.0)
 
 
 @inner_kernel
 def _end_growing(tree: Tree, walk: Walk, ensemble: Ensemble) -> None:
-    _seat_rows(walk, ensemble.plan, 0.0)
-    for at in range(tree.used.items):
+    _seat_rows(walk, ensemble.plan[0], 0.0)
+    for at in range(tree.used[0].items):
         if tree.nodes[at].branches:
             ensemble.grown_on[tree.nodes[at].column] = True
 
@@ -75,9 +73,9 @@ def _finish_tree(table: Table, tree: Tree, walk: Walk, notes: Notes, plan: Recor
 @inner_kernel
 def _keep_tree(work: Workspace, count: int) -> bool:
     """Stores the tree, and lets it classify the rows for the next trial. Says whether it is a mere leaf."""
-    plan = work.ensemble.plan
+    plan = work.ensemble.plan[0]
     plant(work.table, work.tree, count, work.forest)
-    work.ensemble.ends[plan.built + 1] = work.forest.used.items
+    work.ensemble.ends[plan.built + 1] = work.forest.used[0].items
     if plan.built + 1 < plan.trials:
         classify_training_rows(work.tree, work.table.values, work.walk, work.notes.pending, work.notes.tested)
     return count == 1
@@ -86,18 +84,18 @@ def _keep_tree(work: Workspace, count: int) -> bool:
 @inner_kernel
 def _keep_rules(work: Workspace, space: RuleSpace) -> bool:
     """Stores the chosen rules, and lets them classify the rows. Says whether there are none."""
-    ensemble, trial = work.ensemble, work.ensemble.plan.built
+    ensemble, trial = work.ensemble, work.ensemble.plan[0].built
     ensemble.defaults[trial] = default_class(space, work.walk.rows, work.walk.tally)
     judge_training_rows(space, work.walk.rows, ensemble.defaults[trial])
     keep_rule_set(work.table, space)
-    ensemble.ends[trial + 1] = space.finished.used.items
-    return ensemble.ends[trial + 1] == ensemble.ends[trial]
+    ensemble.ends[trial + 1] = space.finished.used[0].items
+    return bool(ensemble.ends[trial + 1] == ensemble.ends[trial])
 
 
 @inner_kernel
 def _cast_votes(ensemble: Ensemble, rows: Records) -> tuple[float, float, float, float]:
     """Drops the rows that can no longer be saved. Gives the number and weight of the rest, right and wrong."""
-    trial, trials = ensemble.plan.built - 1, ensemble.plan.trials
+    trial, trials = ensemble.plan[0].built - 1, ensemble.plan[0].trials
     n_right = n_wrong = right = wrong = 0.0
     for position in range(len(rows)):
         row, votes = rows[position], ensemble.votes[position]
@@ -118,7 +116,7 @@ def _cast_votes(ensemble: Ensemble, rows: Records) -> tuple[float, float, float,
 @inner_kernel
 def _reweigh(ensemble: Ensemble, rows: Records, is_trivial: bool) -> None:
     """Readies the weights for the next trial, or stops boosting."""
-    plan = ensemble.plan
+    plan = ensemble.plan[0]
     n_right, n_wrong, right, wrong = _cast_votes(ensemble, rows)
     if wrong < 0.1 or wrong / (n_right + n_wrong) >= 0.49 or (plan.built > 1 and is_trivial):
         plan.stopped = True
@@ -137,12 +135,12 @@ def _reweigh(ensemble: Ensemble, rows: Records, is_trivial: bool) -> None:
             row.weight = single(max(scale * (row.weight + shift / n_wrong), 0.0))
 
 
-@bare_kernel
+@kernel
 def run_trials(arrays: Workspace, rule_space: RuleSpace | None, until: int) -> None:
     """Builds trials until there are `until`, or boosting stops. They go to the forest, or to `rule_space` as rules."""
-    work = by_reference(arrays)
+    work = borrowed(arrays)
     table, tree, walk, notes, ensemble = work.table, work.tree, work.walk, work.notes, work.ensemble
-    plan = ensemble.plan
+    plan = ensemble.plan[0]
     while plan.built < until and not plan.stopped:
         _start_tree(tree, walk, plan)
         at, is_whole = 0, True
@@ -156,7 +154,7 @@ def run_trials(arrays: Workspace, rule_space: RuleSpace | None, until: int) -> N
         if rule_space is None:
             is_trivial = _keep_tree(work, count)
         else:
-            space = by_reference(rule_space)
+            space = borrowed(rule_space)
             if trial == 0:
                 set_prices(table, tree, walk.rows, notes, count, space.drafting, len(work.search.offered), plan.n_rows)
             collect_candidates(table, tree, walk, notes, count, space, plan.n_rows)

@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
@@ -67,17 +67,18 @@ def damaged(reason: str) -> InputError:
     return InputError(f"This C5.0 model is damaged: {reason}. Fit it and save it again.")
 
 
-def require(holds: Any, reason: str) -> None:
+def require(holds: object, reason: str) -> None:
     if not holds:
         raise damaged(reason)
 
 
-def require_arrays(dtype: type, length: int | None, *arrays: Any, dimensions: int = 1) -> None:
+def require_arrays(dtype: type, length: int | None, *arrays: object, dimensions: int = 1) -> None:
     for array in arrays:
-        is_right = isinstance(array, np.ndarray) and array.dtype == dtype and array.ndim == dimensions
-        require(is_right and length in (None, len(array)), "an array has the wrong type or shape")
+        if not isinstance(array, np.ndarray) or array.dtype != dtype or array.ndim != dimensions:
+            raise damaged("an array has the wrong type or shape")
+        require(length in (None, len(array)), "an array has the wrong type or shape")
 
 
-def require_within(low: Any, high: Any, array: Any) -> None:
+def require_within(low: float, high: float | NDArray[np.number], array: NDArray[np.number]) -> None:
     """Each element must be at least `low` and below `high`."""
     require(((array >= low) & (array < high)).all(), "an array holds a value that is out of range")

@@ -1,14 +1,14 @@
 """C5.0 as a scikit-learn estimator."""
 
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from circumflex.common.arguments import whole_number
+from circumflex.common.arguments import true_or_false, whole_number
 from circumflex.common.arrays import Floats
-from circumflex.common.errors import InputError
+from circumflex.tables.frames import Table, Values
 from circumflex.trees.c50 import describing
 from circumflex.trees.c50.fitting import MOST_TRIALS, fit_c50
 from circumflex.trees.estimator import TreeClassifier
@@ -51,27 +51,25 @@ class C50Classifier(TreeClassifier):
         self.rules = rules
         self.winnow = winnow
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: Values) -> Self:
         """Fits the model. `X` is an array of numbers, or a table that may also hold labels. NaN is a gap."""
         trials = whole_number("trials", self.trials, 1, MOST_TRIALS)
-        for name, value in (("rules", self.rules), ("winnow", self.winnow)):
-            if not isinstance(value, bool | np.bool_):
-                raise InputError(f"{name}={value!r} is not usable: it must be True or False.")
-        self.committee_, self.usage_ = fit_c50(self._training_data(X, y), trials, self.rules, self.winnow)
+        rules, winnow = true_or_false("rules", self.rules), true_or_false("winnow", self.winnow)
+        self.committee_, self.usage_ = fit_c50(self._training_data(X, y), trials, rules, winnow)
         self.trials_ = self.committee_.trials
         return self
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Table) -> NDArray[np.generic]:
         """Each row's class. As in R, one tree chooses before smoothing, so it need not be the most probable."""
         positions, _ = self._predicted(X)
         return self._labels(positions)
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Table) -> Floats:
         """The probability of each of `classes_`."""
         _, probabilities = self._predicted(X)
         present = self._by_class(probabilities)
         # A rule set gives a share of an uncovered row also to categories of y that have no rows.
-        return present / present.sum(axis=1, keepdims=True)
+        return np.asarray(present / present.sum(axis=1, keepdims=True))
 
     @property
     def feature_importances_(self) -> Floats:
@@ -79,7 +77,7 @@ class C50Classifier(TreeClassifier):
         check_is_fitted(self)
         return self.usage_ / (self.usage_.sum() or 1)
 
-    def _predicted(self, X: Any) -> tuple[Floats, Floats]:
+    def _predicted(self, X: Table) -> tuple[Floats, Floats]:
         values = self._features(X).values
         return self.committee_.predictions(values, [self.trials_])[0]
 

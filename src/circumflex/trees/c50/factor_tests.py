@@ -165,7 +165,9 @@ def _joint_information(grouping: Grouping, one: int, other: int, with_other: boo
 
 
 @inner_kernel
-def _best_pair(grouping: Grouping, count: int, large: int, gain: float, scale: float, changed: int) -> tuple:
+def _best_pair(
+    grouping: Grouping, count: int, large: int, gain: float, scale: float, changed: int
+) -> tuple[int, int, float]:
     """The two positions whose merger keeps most gain, and that gain. Only block `changed` is new, or all if NONE."""
     best_early, best_late, best_gain = NONE, NONE, -EPSILON
     for early in range(count - 1):

@@ -99,7 +99,7 @@ def count_leaves(tree: Tree, notes: Notes, count: int) -> int:
 @inner_kernel
 def plant(table: Table, tree: Tree, count: int, forest: Tree) -> None:
     """Appends the `count` nodes that pruning left, breadth first."""
-    used, root = forest.used, forest.used.items
+    used, root = forest.used[0], forest.used[0].items
     if root + count > len(forest.nodes):
         raise OutOfRoomError
     _copy_node(tree, 0, forest, root)

@@ -39,7 +39,7 @@ class C50Trees(Committee):
             classes,
             ends,
             class_weights=forest.class_weights[: ends[-1]].copy(),
-            branch_of=forest.branch_of[: forest.used["levels"]].copy(),
+            branch_of=forest.branch_of[: forest.used[0]["levels"]].copy(),
             **{name: nodes[name].copy() for name in _NODE_FIELDS},
         )
 
@@ -59,7 +59,7 @@ class C50Trees(Committee):
         nodes = np.empty(len(self.weight), NODE)
         for name in _NODE_FIELDS:
             nodes[name] = getattr(self, name)
-        forest = Tree(nodes, np.array(self.class_weights, order="C"), self.branch_of.copy(), np.zeros(1, USED)[0])
+        forest = Tree(nodes, np.array(self.class_weights, order="C"), self.branch_of.copy(), np.zeros(1, USED))
         verdicts = self._blank_verdicts(values.shape[1], trials)
         pending, scores = np.empty(len(nodes), PENDING), np.empty(len(self.classes))
         judge_by_trees(forest, self.ends.copy(), values, least_fraction, pending, scores, verdicts)

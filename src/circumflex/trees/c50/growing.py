@@ -47,7 +47,7 @@ def _gain_floor(search: Search, plan: Record, weight: float) -> float:
         if search.offers[place].gain >= EPSILON:
             count += 1
             total += search.offers[place].gain
-    return plan.mean_share * (total / count) + plan.cost_share * (lg(count) / weight)
+    return float(plan.mean_share * (total / count) + plan.cost_share * (lg(count) / weight))
 
 
 @inner_kernel
@@ -74,9 +74,9 @@ def _adopt(table: Table, tree: Tree, search: Search, node: Record, place: int) -
         node.level_map = NONE
         node.threshold = lowered_threshold(table.distinct[column.first_value :], offer.lower_rank, offer.upper_rank)
     else:
-        node.level_map, node.threshold = tree.used.levels, 0.0
-        tree.used.levels += column.levels
-        if tree.used.levels > len(tree.branch_of):
+        node.level_map, node.threshold = tree.used[0].levels, 0.0
+        tree.used[0].levels += column.levels
+        if tree.used[0].levels > len(tree.branch_of):
             raise OutOfRoomError
         for level in range(column.levels):
             tree.branch_of[node.level_map + level] = search.grouping.offered_maps[at, level]
@@ -85,11 +85,11 @@ def _adopt(table: Table, tree: Tree, search: Search, node: Record, place: int) -
 @inner_kernel
 def _sprout(tree: Tree, node: Record) -> None:
     """Gives each branch of a test an empty leaf."""
-    node.first = tree.used.items
-    tree.used.items += node.branches
-    if tree.used.items > len(tree.nodes):
+    node.first = tree.used[0].items
+    tree.used[0].items += node.branches
+    if tree.used[0].items > len(tree.nodes):
         raise OutOfRoomError
-    for at in range(node.first, tree.used.items):
+    for at in range(node.first, tree.used[0].items):
         child = tree.nodes[at]
         child.weight, child.label, child.branches = 0.0, node.label, 0
         clear(tree.class_weights[at])
@@ -99,7 +99,7 @@ def _sprout(tree: Tree, node: Record) -> None:
 def _settle(tree: Tree, node: Record, visit: Record) -> None:
     """Keeps a grown test only if its branches make fewer errors than a leaf."""
     if visit.branch_errors >= 0.999 * visit.error:
-        node.branches, tree.used.items = 0, node.first
+        node.branches, tree.used[0].items = 0, node.first
     else:
         visit.error = visit.branch_errors
 

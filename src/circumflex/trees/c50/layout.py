@@ -73,7 +73,7 @@ class Tree(NamedTuple):
     nodes: Records
     class_weights: Floats  # [node, class]
     branch_of: NDArray[np.int32]  # each level's branch, or NONE where an ancestor rules the level out
-    used: Record
+    used: Records  # one
 
 
 VISIT = _record(
@@ -181,7 +181,7 @@ PLAN = _record(
 class Ensemble(NamedTuple):
     """The course of boosting."""
 
-    plan: Record
+    plan: Records  # one
     votes: Floats  # [row, class]
     ends: Ints  # trial t owns nodes or rules ends[t] to ends[t + 1]
     defaults: Ints  # each rule set's default class
@@ -215,7 +215,7 @@ class Rules(NamedTuple):
     rules: Records
     conditions: Records
     members: Bools
-    used: Record
+    used: Records  # one
 
 
 STEP = _record(node="i8", cost="f8", weight="f8", errors="f8")  # the last two: what this condition alone keeps out

@@ -149,14 +149,14 @@ def lowered_threshold(distinct: Singles, lower_rank: int, upper_rank: int) -> np
     """The greatest training value that is not above the middle of a gap."""
     middle = (distinct[lower_rank] + distinct[upper_rank]) / np.float32(2)
     if middle >= distinct[upper_rank]:
-        return distinct[lower_rank]
+        return np.float32(distinct[lower_rank])
     while upper_rank - lower_rank > 1:
         rank = (lower_rank + upper_rank) >> 1
         if distinct[rank] <= middle:
             lower_rank = rank
         else:
             upper_rank = rank
-    return distinct[lower_rank]
+    return np.float32(distinct[lower_rank])
 
 
 @inner_kernel

@@ -1,7 +1,8 @@
 """The arithmetic of C5.0. Its rounding decides ties, so every step to single precision is spelled out."""
 
 import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numpy as np
 from numba import types
@@ -25,15 +26,15 @@ def _single(_: Any, x: Any) -> Any:
 @intrinsic
 def _lowest_bit(_: Any, word: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, True))
+        return builder.cttz(arguments[0], context.get_value_type(types.boolean)(1))
 
     return types.int64(types.uint64), generate
 
 
-single: Any = _single
+single = cast(Callable[[float], float], _single)
 """Rounds a double to single precision, and keeps it as a double."""
 
-lowest_bit: Any = _lowest_bit
+lowest_bit = cast(Callable[[np.uint64], int], _lowest_bit)
 """The position of the lowest set bit in a word that has one."""
 
 ONE = np.uint64(1)
@@ -67,7 +68,7 @@ def information(weights: Floats) -> float:
 
 
 @inner_kernel
-def rough_x_lg_x(x: Any) -> Any:
+def rough_x_lg_x(x: np.float32) -> np.float32:
     """x lg x from a polynomial, without branches, so that a loop over it runs on vectors."""
     bits = np.float32(x).view(np.int32)
     exponent = np.int32(bits - 0x3F3504F3) >> 23  # the bits of sqrt(1/2)
@@ -79,7 +80,7 @@ def rough_x_lg_x(x: Any) -> Any:
 
 
 @inner_kernel
-def lg_from_below(x: float) -> Any:
+def lg_from_below(x: float) -> float:
     """At most lg x, and within 0.09 of it: the bits of a single, read as a whole number."""
     return np.float32(x).view(np.int32) / 2**23 - 127
 

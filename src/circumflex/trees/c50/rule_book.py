@@ -44,7 +44,7 @@ class C50Rules(Committee):
             classes,
             ends,
             defaults,
-            members=finished.members[: finished.used["levels"]].copy(),
+            members=finished.members[: finished.used[0]["levels"]].copy(),
             **{name: rules[name].copy() for name in _RULE_FIELDS},
             **{name: conditions[name].copy() for name in _CONDITION_FIELDS},
         )
@@ -63,7 +63,7 @@ class C50Rules(Committee):
 
     @property
     def first_conditions(self) -> Ints:
-        return self.conditions.cumsum(dtype=np.int64) - self.conditions
+        return np.asarray(self.conditions.cumsum(dtype=np.int64) - self.conditions)
 
     def verdicts(self, values: Singles, trials: int) -> Verdicts:
         rules, conditions = np.empty(len(self.label), RULE), np.empty(len(self.column), CONDITION)
@@ -71,7 +71,7 @@ class C50Rules(Committee):
             for name in names:
                 records[name] = getattr(self, name)
         rules["vote"], rules["first"] = self.votes, self.first_conditions
-        packed = Rules(rules, conditions, self.members.copy(), np.zeros(1, USED)[0])
+        packed = Rules(rules, conditions, self.members.copy(), np.zeros(1, USED))
         n_rows = values.shape[1]
         verdicts = self._blank_verdicts(n_rows, trials)
         rows, n_covering = np.empty(n_rows, np.uint32), np.empty(n_rows, np.int64)

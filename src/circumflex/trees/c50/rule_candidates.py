@@ -17,14 +17,13 @@ from circumflex.trees.c50.layout import (
     Walk,
 )
 from circumflex.trees.c50.numerics import ONE, clear, lg, lowest_bit, single, unsigned
-from circumflex.trees.c50.rule_costs import condition_cost
-from circumflex.trees.c50.rule_paths import follow_path, simplify
+from circumflex.trees.c50.rule_paths import condition_cost, follow_path, simplify
 
 
 @inner_kernel
 def _add_condition(table: Table, tree: Tree, candidates: Rules, rule: Record, test: Record, branch: int) -> None:
     """Inserts a branch's condition, keeping the rule sorted by column and threshold."""
-    conditions, used, at = candidates.conditions, candidates.used, rule.first + rule.conditions
+    conditions, used, at = candidates.conditions, candidates.used[0], rule.first + rule.conditions
     levels = 0 if test.level_map == NONE else table.columns[test.column].levels
     if at == len(conditions) or used.levels + levels > len(candidates.members):
         raise OutOfRoomError
@@ -59,7 +58,7 @@ def _are_same(table: Table, candidates: Rules, one: Record, other: Record) -> bo
 
 @inner_kernel
 def _is_repeat(table: Table, candidates: Rules, rule: Record) -> bool:
-    for earlier in range(candidates.used.items):
+    for earlier in range(candidates.used[0].items):
         other = candidates.rules[earlier]
         if other.cover == rule.cover and _are_same(table, candidates, rule, other):
             return True
@@ -102,7 +101,7 @@ def _trim_and_measure(table: Table, candidates: Rules, drafting: Drafting, choic
 
 @inner_kernel
 def _start_drafting(walk: Walk, drafting: Drafting, candidates: Rules) -> None:
-    candidates.used.items = candidates.used.parts = candidates.used.levels = 0
+    candidates.used[0].items = candidates.used[0].parts = candidates.used[0].levels = 0
     for depth in range(len(drafting.path)):
         drafting.path[depth].node = NONE
     clear(drafting.class_weights)
@@ -116,7 +115,7 @@ def collect_candidates(
     table: Table, tree: Tree, walk: Walk, notes: Notes, count: int, space: RuleSpace, n_rows: int
 ) -> None:
     """Lets every listed node but the root, which comes last, propose a rule."""
-    candidates, drafting, used = space.candidates, space.drafting, space.candidates.used
+    candidates, drafting, used = space.candidates, space.drafting, space.candidates.used[0]
     _start_drafting(walk, drafting, candidates)
     for place in range(count - 1):
         at = notes.listed[place]

@@ -10,7 +10,7 @@ from circumflex.common.arrays import Floats, Ints
 from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import MIN_CASES, NONE, Choice, Copies, Record, Records, RuleSpace
 from circumflex.trees.c50.numerics import NO_BITS, ONE, lg, lowest_bit, signed, single, unsigned
-from circumflex.trees.c50.rule_costs import BITS_WORTH
+from circumflex.trees.c50.rule_paths import BITS_WORTH
 
 ErrorCosts = tuple[float, float, float, float]
 """The bits for a wrong row, a right row and a wrong row's class, and the number of rows."""
@@ -156,7 +156,7 @@ def _error_costs(tree_errors: float, n_classes: int, n_rows: int) -> ErrorCosts:
 def _score(rule_bits: float, errors: float, costs: ErrorCosts) -> float:
     wrong, right, which, n_rows = costs
     bits = BITS_WORTH * max(0.0, rule_bits) + single(errors * wrong) + single(single(n_rows - errors) * right)
-    return np.rint(100 * (bits + errors * which))
+    return float(np.rint(100 * (bits + errors * which)))
 
 
 @inner_kernel
@@ -178,7 +178,8 @@ def _best_move(
 def choose_rules(space: RuleSpace, rows: Records, tree_errors: float) -> None:
     """Marks the selected candidates, and leaves their votes on each row."""
     choice, copies, class_weights = space.choice, space.copies, space.drafting.class_weights
-    rules, moves = space.candidates.rules[: space.candidates.used.items], choice.moves[: space.candidates.used.items]
+    rules = space.candidates.rules[: space.candidates.used[0].items]
+    moves = choice.moves[: len(rules)]
     _link_rows(choice, len(rules))
     _rank_by_vote(choice, rules)
     for label in range(len(class_weights)):

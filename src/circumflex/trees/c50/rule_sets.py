@@ -33,7 +33,7 @@ def default_class(space: RuleSpace, rows: Records, uncovered: Floats) -> int:
 
 @inner_kernel
 def is_more_specific(rule: Record, other: Record) -> bool:
-    return rule.cover < other.cover or (rule.cover == other.cover and rule.vote > other.vote)
+    return bool(rule.cover < other.cover or (rule.cover == other.cover and rule.vote > other.vote))
 
 
 @inner_kernel
@@ -55,7 +55,7 @@ def judge_training_rows(space: RuleSpace, rows: Records, default: int) -> None:
 
 @inner_kernel
 def _append(table: Table, candidates: Rules, at: int, finished: Rules) -> None:
-    source, used = candidates.rules[at], finished.used
+    source, used = candidates.rules[at], finished.used[0]
     if used.items == len(finished.rules) or used.parts + source.conditions > len(finished.conditions):
         raise OutOfRoomError
     finished.rules[used.items] = source
@@ -78,7 +78,7 @@ def _append(table: Table, candidates: Rules, at: int, finished: Rules) -> None:
 @inner_kernel
 def keep_rule_set(table: Table, space: RuleSpace) -> None:
     """Appends the selected rules by class and falling vote. A selection sort puts equal votes in R's order."""
-    order, rules, count = space.choice.ranking, space.candidates.rules, space.candidates.used.items
+    order, rules, count = space.choice.ranking, space.candidates.rules, space.candidates.used[0].items
     for rule in range(count):
         is_selected = space.choice.moves[rule].selected
         order[rule] = (

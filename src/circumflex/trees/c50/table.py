@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from circumflex.common.arrays import Floats, Ints
-from circumflex.common.kernels import bare_kernel, inner_kernel
+from circumflex.common.kernels import inner_kernel, kernel
 from circumflex.tables.encoded import Column
 from circumflex.trees.c50.layout import (
     BINARY,
@@ -66,10 +66,10 @@ def _are_same(bits: Positions, labels: Ints, one: int, other: int) -> bool:
     same = labels[one] == labels[other]
     for column in range(bits.shape[1]):
         same &= bits[one, column] == bits[other, column]
-    return same
+    return bool(same)
 
 
-@bare_kernel
+@kernel
 def _find_copies(bits: Positions, labels: Ints, buckets: Ints, row_of: Positions, firsts: Positions) -> int:
     n_distinct, mask = 0, len(buckets) - 1
     for row in range(len(labels)):
@@ -89,7 +89,7 @@ def _find_copies(bits: Positions, labels: Ints, buckets: Ints, row_of: Positions
     return n_distinct
 
 
-@bare_kernel
+@kernel
 def _rank(table: Table, rising: Ints) -> None:
     first_value = 0
     for position in range(len(table.columns)):

@@ -45,7 +45,7 @@ def branch_taken(tree: Tree, level_map: int, threshold: np.float32, value: np.fl
     """The branch of a known value."""
     if level_map == NONE:
         return int(value > threshold)
-    return tree.branch_of[level_map + int(value)]
+    return int(tree.branch_of[level_map + int(value)])
 
 
 @inner_kernel
@@ -153,7 +153,7 @@ def next_branch(table: Table, tree: Tree, walk: Walk, at: int) -> int:
             for place in range(child.start, first_known):
                 row = walk.rows[walk.order[place]]
                 row.weight = single(row.weight * child.share)
-            return node.first + visit.branch
+            return int(node.first + visit.branch)
 
 
 @inner_kernel

@@ -3,11 +3,11 @@
 import math
 
 from circumflex.common.arrays import Floats, Ints
-from circumflex.common.kernels import bare_kernel, inner_kernel
+from circumflex.common.kernels import inner_kernel, kernel
 from circumflex.trees.cart.layout import LEFT, NONE, NOWHERE, Splits
 
 
-@bare_kernel
+@kernel
 def descend(x: Floats, right: Ints, rows: Ints, complexity: Floats, splits: Splits, cps: Floats, ends: Ints) -> None:
     """Sets `ends[i, row]` to the node at which the row stops in the tree pruned at `cps[i]`. The cps must fall."""
     for row in range(len(x)):
@@ -32,8 +32,8 @@ def side_of(x: Floats, row: int, splits: Splits, node: int) -> int:
         if math.isnan(value):
             continue
         if below != NOWHERE:
-            return below if value < splits.cut[node, rank] else -below
+            return int(below if value < splits.cut[node, rank] else -below)
         side = splits.level_sides[splits.first_level[node, rank] + int(value)]
         if side != NOWHERE:
-            return side
+            return int(side)
     return NOWHERE

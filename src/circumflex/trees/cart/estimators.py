@@ -2,8 +2,9 @@
 
 import math
 from numbers import Real
-from typing import Any, Self
+from typing import Self
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
@@ -11,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
+from circumflex.tables.frames import Table, Values
 from circumflex.trees.cart import describing
 from circumflex.trees.cart.fitting import grow, stopping
 from circumflex.trees.cart.tree import CartTree
@@ -28,7 +30,7 @@ class _Cart(TreeEstimator):
         self.minbucket = minbucket
         self.maxdepth = maxdepth
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Table, y: Values) -> Self:
         """Grows the tree. `X` is an array of numbers, or a table that may also hold labels. NaN is a gap."""
         if isinstance(self.cp, bool) or not isinstance(self.cp, Real) or not 0 <= self.cp < math.inf:
             raise InputError(f"cp={self.cp!r} is not usable: it must be a number of at least 0.")
@@ -36,10 +38,10 @@ class _Cart(TreeEstimator):
         self.tree_ = grow(self._training_data(X, y), float(self.cp), limits)
         return self
 
-    def apply(self, X: Any) -> Ints:
+    def apply(self, X: Table) -> Ints:
         """The node that predicts each row."""
         x = self._features(X)
-        return self.tree_.ends(x)[0]
+        return self.tree_.ends(x).ravel()
 
     @property
     def cp_table_(self) -> pd.DataFrame:
@@ -89,18 +91,18 @@ class CARTClassifier(_Cart, TreeClassifier):
         petal width (cm) >= 1.75: 2 (46 rows) *
     """
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def predict(self, X: Table) -> NDArray[np.generic]:
         """The commonest class in each row's leaf."""
         nodes = self.apply(X)
         return self._labels(self.tree_.value[nodes])
 
-    def predict_proba(self, X: Any) -> Floats:
+    def predict_proba(self, X: Table) -> Floats:
         """The share of each of `classes_` in each row's leaf."""
         nodes = self.apply(X)
         return self._by_class(self.tree_.probabilities())[nodes]
 
 
-class CARTRegressor(RegressorMixin, _Cart):
+class CARTRegressor(RegressorMixin, _Cart):  # type: ignore[misc]
     """A regression tree (Breiman, Friedman, Olshen and Stone, 1984), equal to R's `rpart(method="anova")`.
 
     It splits on the sum of squares. Its parameters, and the input it takes, are those of `CARTClassifier`.
@@ -118,7 +120,7 @@ class CARTRegressor(RegressorMixin, _Cart):
       task = drive: 15 (10 rows) *
     """
 
-    def predict(self, X: Any) -> Floats:
+    def predict(self, X: Table) -> Floats:
         """The mean of each row's leaf."""
         nodes = self.apply(X)
         return self.tree_.value[nodes]

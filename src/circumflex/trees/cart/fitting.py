@@ -1,7 +1,7 @@
 """Fits a tree: checks the data, makes room for the kernels and collects their result."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,13 +19,14 @@ from circumflex.trees.cart.layout import (
     STATE,
     Improvements,
     Lists,
+    Record,
     Records,
     Rows,
     Splits,
     Tallies,
     Work,
 )
-from circumflex.trees.cart.slots import TABLE_WIDTH, assign_slots
+from circumflex.trees.cart.tallying import TABLE_WIDTH, assign_slots
 from circumflex.trees.cart.tree import CartTree, per_root_risk, plain
 
 DEEPEST = 30
@@ -177,7 +178,7 @@ def _room_for_splits(room: int, most_levels: int) -> Splits:
 
 
 def _tree(
-    data: Dataset, nodes: Records, class_counts: Floats, splits: Splits, improvements: Improvements, state: Any
+    data: Dataset, nodes: Records, class_counts: Floats, splits: Splits, improvements: Improvements, state: Record
 ) -> CartTree:
     count = len(nodes)
     risk = nodes["risk"].copy()

@@ -1,12 +1,11 @@
 """Grows a tree depth first, and works out each split's complexity on the way back up, as rpart does."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from circumflex.common.arrays import Floats
-from circumflex.common.kernels import bare_kernel, inner_kernel
+from circumflex.common.kernels import borrowed, inner_kernel, kernel
 from circumflex.trees.cart.descent import side_of
 from circumflex.trees.cart.layout import (
     KEPT,
@@ -16,6 +15,7 @@ from circumflex.trees.cart.layout import (
     RIGHT,
     Improvements,
     Lists,
+    Record,
     Records,
     Rows,
     Sides,
@@ -24,14 +24,14 @@ from circumflex.trees.cart.layout import (
     Work,
 )
 from circumflex.trees.cart.lists import divide_lists, list_of
-from circumflex.trees.cart.scores import weigh_classes
 from circumflex.trees.cart.screening import screen
 from circumflex.trees.cart.search import best_column, score_columns
+from circumflex.trees.cart.splitting import weigh_classes
 from circumflex.trees.cart.surrogates import count_sides, score_surrogates
 from circumflex.trees.cart.tallying import tally_classes, tally_numbers
 
 
-@bare_kernel
+@kernel
 def grow_nodes(
     lists: Lists,
     work: Work,
@@ -44,6 +44,8 @@ def grow_nodes(
     improvements: Improvements,
 ) -> int:
     """Fills `nodes` and the arrays after it, with a parent before its left subtree. Gives the number of nodes."""
+    lists, work, tallies, splits, improvements = borrowed((lists, work, tallies, splits, improvements))
+    sides, nodes, class_counts = borrowed((sides, nodes, class_counts))
     state = states[0]
     parent, start, end = NONE, 0, len(lists.y)
     while True:
@@ -71,13 +73,13 @@ def grow_nodes(
             _settle(nodes, here, state)
         if here == 0:
             _finish(nodes[: state.nodes], splits, improvements)
-            return state.nodes
+            return int(state.nodes)
         parent, start = nodes[here].parent, nodes[here].end
         end = start + nodes[parent].right_rows
 
 
 @inner_kernel
-def _open_node(nodes: Records, state: Any, parent: int, start: int, end: int) -> int:
+def _open_node(nodes: Records, state: Record, parent: int, start: int, end: int) -> int:
     """Adds the next child of `parent`, with a bound on the complexity that any split below it can reach."""
     here = state.nodes
     state.nodes += 1
@@ -94,11 +96,11 @@ def _open_node(nodes: Records, state: Any, parent: int, start: int, end: int) ->
                 gain = above.risk - left.risk
         node.bound = (gain if gain < above.bound else above.bound) - state.alpha
         node.depth = above.depth + 1
-    return here
+    return int(here)
 
 
 @inner_kernel
-def _evaluate(lists: Lists, node: Any, counts: Floats, classes: int) -> None:
+def _evaluate(lists: Lists, node: Record, counts: Floats, classes: int) -> None:
     """Sets the node's value and risk. Below the root, rpart sums numbers along the first column's list."""
     if classes:
         for k in range(len(counts)):
@@ -121,15 +123,22 @@ def _evaluate(lists: Lists, node: Any, counts: Floats, classes: int) -> None:
 
 
 @inner_kernel
-def _may_split(node: Any, state: Any) -> bool:
+def _may_split(node: Record, state: Record) -> bool:
     if node.end - node.start < state.minsplit or node.depth >= state.maxdepth:
         return False
-    return node.risk > state.alpha and node.bound > state.alpha
+    return bool(node.risk > state.alpha and node.bound > state.alpha)
 
 
 @inner_kernel
 def _split(
-    lists: Lists, work: Work, sides: Sides, here: int, node: Any, state: Any, splits: Splits, improvements: Improvements
+    lists: Lists,
+    work: Work,
+    sides: Sides,
+    here: int,
+    node: Record,
+    state: Record,
+    splits: Splits,
+    improvements: Improvements,
 ) -> int:
     """Records the best split and divides the rows by it. Gives the number sent left, or 0 if there is no split."""
     columns, rows = lists.columns, lists.rows[node.start : node.end]
@@ -186,7 +195,7 @@ def _record_improvements(columns: Records, improvements: Improvements, here: int
 
 
 @inner_kernel
-def _record_surrogates(columns: Records, work: Work, splits: Splits, here: int, state: Any) -> None:
+def _record_surrogates(columns: Records, work: Work, splits: Splits, here: int, state: Record) -> None:
     for rank in range(1, KEPT + 1):
         j = best_column(columns)
         if j == NONE:
@@ -196,7 +205,7 @@ def _record_surrogates(columns: Records, work: Work, splits: Splits, here: int, 
 
 
 @inner_kernel
-def _record_split(columns: Records, j: int, work: Work, splits: Splits, here: int, rank: int, state: Any) -> None:
+def _record_split(columns: Records, j: int, work: Work, splits: Splits, here: int, rank: int, state: Record) -> None:
     column = columns[j]
     splits.column[here, rank] = j
     if column.levels:
@@ -218,12 +227,12 @@ def _blank_splits(splits: Splits, here: int) -> None:
 
 
 @inner_kernel
-def _make_leaf(node: Any, complexity: float) -> None:
+def _make_leaf(node: Record, complexity: float) -> None:
     node.right, node.subtree_risk, node.subtree_splits, node.complexity = NONE, node.risk, 0, complexity
 
 
 @inner_kernel
-def _settle(nodes: Records, here: int, state: Any) -> None:
+def _settle(nodes: Records, here: int, state: Record) -> None:
     """Finds the complexity of a node whose children are finished, and drops them if it is too low."""
     node = nodes[here]
     left, right = nodes[here + 1], nodes[node.right]
@@ -245,8 +254,9 @@ def _settle(nodes: Records, here: int, state: Any) -> None:
 
 
 @inner_kernel
-def _gain_per_split(node: Any, left: Any, right: Any) -> float:
-    return (node.risk - (left.subtree_risk + right.subtree_risk)) / (left.subtree_splits + right.subtree_splits + 1)
+def _gain_per_split(node: Record, left: Record, right: Record) -> float:
+    saved = node.risk - (left.subtree_risk + right.subtree_risk)
+    return float(saved / (left.subtree_splits + right.subtree_splits + 1))
 
 
 @inner_kernel

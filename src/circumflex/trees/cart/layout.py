@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from circumflex.common.arrays import Floats, Ints
 
+Record = Any  # one element of a structured array, which kernels read and write in place
 Records = NDArray[Any]
 Rows = NDArray[np.uint32]  # unsigned, so that numba need not allow for negative positions
 Sides = NDArray[np.int8]

@@ -1,19 +1,18 @@
 """Keeps the rows of each node in the order that rpart has them. That order fixes the rounding of its sums."""
 
 import math
-from typing import Any
 
 import numpy as np
 
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.cart.layout import LEFT, NOWHERE, RIGHT, Lists, Rows, Sides
+from circumflex.trees.cart.layout import LEFT, NOWHERE, RIGHT, Lists, Record, Rows, Sides
 
 _SHORT_RANGE = 11
 
 
 @inner_kernel
-def gather(lists: Lists, j: int, node: Any) -> int:
+def gather(lists: Lists, j: int, node: Record) -> int:
     """Copies column j and the outcome into `lists.gathered`, along the node's list, gaps left out. Counts them."""
     rows = lists.by_column[list_of(lists, j), node.start : node.end]
     values, outcomes = lists.gathered[0], lists.gathered[1]
@@ -36,7 +35,7 @@ def list_of(lists: Lists, j: int) -> int:
 
 
 @inner_kernel
-def divide_lists(lists: Lists, node: Any, sides: Sides, left: int, right: int) -> None:
+def divide_lists(lists: Lists, node: Record, sides: Sides, left: int, right: int) -> None:
     """Puts the node's left rows first in every list, then its right rows, then those with no side."""
     _divide(lists.rows[node.start : node.end], sides, lists.spare)
     for j in range(len(lists.columns)):

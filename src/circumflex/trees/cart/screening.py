@@ -4,30 +4,29 @@ Its scores differ from rpart's by rounding only. Wherever that could change a ch
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.cart.layout import LEFT, RIGHT, Counts, Records, Tallies
+from circumflex.trees.cart.layout import LEFT, RIGHT, Counts, Record, Records, Tallies
 
 # The rows of `Tallies.running`, which has an entry for a cut after each of a column's values.
 _ROWS_A, _SQUARES_A, _SQUARES_B, _SCORE = range(4)
 
 
 @inner_kernel
-def rounding_margin(node: Any, classes: int) -> float:
+def rounding_margin(node: Record, classes: int) -> float:
     """More than twice the most by which an approximate improvement can differ from the exact one."""
     rows = node.end - node.start
     summing = 4e-15 * rows * rows
     if classes:
-        return 1e-9 * rows + summing
-    return 1e-9 + summing * (1 + abs(node.value) / math.sqrt(node.risk))
+        return float(1e-9 * rows + summing)
+    return float(1e-9 + summing * (1 + abs(node.value) / math.sqrt(node.risk)))
 
 
 @inner_kernel
-def screen(columns: Records, tallies: Tallies, class_counts: Floats, node: Any, state: Any) -> None:
+def screen(columns: Records, tallies: Tallies, class_counts: Floats, node: Record, state: Record) -> None:
     """Leaves the best score of every tallied column in its record."""
     counts, margin = tallies.counts[node.depth], rounding_margin(node, state.classes)
     for j in range(len(columns)):
@@ -41,7 +40,7 @@ def screen(columns: Records, tallies: Tallies, class_counts: Floats, node: Any, 
 
 
 @inner_kernel
-def place_cut(column: Any, tallies: Tallies, depth: int, classes: int) -> bool:
+def place_cut(column: Record, tallies: Tallies, depth: int, classes: int) -> bool:
     """Sets the cut and the sides of a column's best split. Says whether rounding could not swap the sides."""
     counts, next_slot = tallies.counts[depth], column.gap_slot
     rows_a = rows_b = total_a = total_b = 0.0  # of the class numbers, or of the deviations
@@ -60,7 +59,7 @@ def place_cut(column: Any, tallies: Tallies, depth: int, classes: int) -> bool:
 
 
 @inner_kernel
-def _score_numbers(column: Any, counts: Counts, sums: Floats, risk: float, running: Floats) -> float:
+def _score_numbers(column: Record, counts: Counts, sums: Floats, risk: float, running: Floats) -> float:
     """Fills `running`, and gives the number of rows without a gap."""
     value_counts, value_sums = counts[0, column.first_slot : column.gap_slot], sums[column.first_slot : column.gap_slot]
     rows = total = 0.0
@@ -78,7 +77,7 @@ def _score_numbers(column: Any, counts: Counts, sums: Floats, risk: float, runni
 
 
 @inner_kernel
-def _score_classes(column: Any, counts: Counts, class_counts: Floats, running: Floats) -> float:
+def _score_classes(column: Record, counts: Counts, class_counts: Floats, running: Floats) -> float:
     """Fills `running`, and gives the number of rows without a gap. The impurity of n rows is n - Σ count² / n."""
     rows_a, squares_a, squares_b = running[_ROWS_A], running[_SQUARES_A], running[_SQUARES_B]
     for rank in range(column.values):
@@ -101,7 +100,7 @@ def _score_classes(column: Any, counts: Counts, class_counts: Floats, running: F
 
 
 @inner_kernel
-def _keep_best(column: Any, running: Floats, rows: float, minbucket: int, margin: float) -> None:
+def _keep_best(column: Record, running: Floats, rows: float, minbucket: int, margin: float) -> None:
     """Written with selections in place of branches, which could not be foreseen."""
     best = runner_up = -np.inf
     best_rank, rows_before = 0, 0.0

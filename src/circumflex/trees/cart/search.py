@@ -1,20 +1,17 @@
 """Chooses a node's split among the columns."""
 
-from typing import Any
-
 import numpy as np
 
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.cart.cuts import cut_for_classes, cut_for_numbers
-from circumflex.trees.cart.groupings import group_for_classes, group_for_numbers
-from circumflex.trees.cart.layout import NEGLIGIBLE, NONE, Lists, Records, Tallies, Work
+from circumflex.trees.cart.layout import NEGLIGIBLE, NONE, Lists, Record, Records, Tallies, Work
 from circumflex.trees.cart.lists import gather
 from circumflex.trees.cart.screening import place_cut, rounding_margin
+from circumflex.trees.cart.splitting import cut_for_classes, cut_for_numbers, group_for_classes, group_for_numbers
 from circumflex.trees.cart.tallying import gather_tallied
 
 
 @inner_kernel
-def score_columns(lists: Lists, tallies: Tallies, work: Work, node: Any, state: Any) -> None:
+def score_columns(lists: Lists, tallies: Tallies, work: Work, node: Record, state: Record) -> None:
     """Leaves each column's best split in its record, with a score of 0 if it does not qualify.
 
     Tallied columns arrive with approximate scores. They keep them unless rounding could change the choice.
@@ -44,7 +41,7 @@ def best_column(columns: Records) -> int:
 
 
 @inner_kernel
-def _doubtful_from(columns: Records, tallies: Tallies, node: Any, state: Any) -> float:
+def _doubtful_from(columns: Records, tallies: Tallies, node: Record, state: Record) -> float:
     """The least score that could be the best but for rounding; infinity if one split plainly wins, or none exists."""
     margin = rounding_margin(node, state.classes)
     winner, best, runner_up = NONE, -np.inf, NEGLIGIBLE * state.largest_improvement
@@ -63,7 +60,7 @@ def _doubtful_from(columns: Records, tallies: Tallies, node: Any, state: Any) ->
 
 
 @inner_kernel
-def _search(lists: Lists, tallies: Tallies, work: Work, j: int, node: Any, state: Any) -> None:
+def _search(lists: Lists, tallies: Tallies, work: Work, j: int, node: Record, state: Record) -> None:
     column = lists.columns[j]
     if column.is_tallied and state.weighs_equally:
         present = gather_tallied(lists, tallies, column, node.depth)

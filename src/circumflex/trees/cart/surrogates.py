@@ -1,19 +1,18 @@
 """Finds the splits on other columns that best imitate a node's split, for the rows that it cannot place."""
 
 import math
-from typing import Any
 
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.cart.groupings import clear
-from circumflex.trees.cart.layout import LEFT, NEGLIGIBLE, NOWHERE, RIGHT, Lists, Rows, Sides, Work
+from circumflex.trees.cart.layout import LEFT, NEGLIGIBLE, NOWHERE, RIGHT, Lists, Record, Rows, Sides, Work
 from circumflex.trees.cart.lists import list_of
+from circumflex.trees.cart.splitting import clear
 
 _FEWEST = 2  # rows on each side of a cut, and rows that agree and disagree with a grouping
 
 
 @inner_kernel
-def score_surrogates(lists: Lists, work: Work, node: Any, chosen: int, sides: Sides) -> None:
+def score_surrogates(lists: Lists, work: Work, node: Record, chosen: int, sides: Sides) -> None:
     """Leaves each column's best imitation in its record, with a score of 0 unless it beats the majority rule."""
     left, right = count_sides(lists.rows[node.start : node.end], sides)
     majority = (left if left > right else right) / (left + right)
@@ -41,7 +40,7 @@ def count_sides(rows: Rows, sides: Sides) -> tuple[int, int]:
 
 
 @inner_kernel
-def _imitate_by_cut(column: Any, x: Floats, j: int, rows: Rows, sides: Sides) -> float:
+def _imitate_by_cut(column: Record, x: Floats, j: int, rows: Rows, sides: Sides) -> float:
     """Gives the most rows that one cut sends to their side."""
     counted = agreeing = 0  # with the values under the cut sent left
     for place in range(len(rows)):

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from circumflex.common import extended
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
 from circumflex.common.stored import stored
@@ -96,7 +97,7 @@ class CartTree:
         """[node, level]: the class shares. They go through the priors as in R, whose rounding breaks ties in ROC."""
         at_root = self.class_counts[0]
         shares = self.class_counts * (at_root / self.rows[0] / np.maximum(at_root, 1))
-        return shares / np.cumsum(shares, axis=1, dtype=np.longdouble)[:, -1:].astype(np.float64)
+        return np.asarray(shares / extended.row_totals(shares)[:, None])
 
     def importance(self) -> Floats:
         """caret's measure: each column's improvements as a split or one of its four closest competitors."""
@@ -141,7 +142,7 @@ class CartTree:
         return (
             all(isinstance(getattr(self, name), np.ndarray) for name in (*expected, "level_sides"))
             and all(isinstance(column, Column) and isinstance(column.levels, tuple) for column in self.columns)
-            and (self.level_sides.dtype, self.level_sides.ndim) == (np.int8, 1)
+            and (self.level_sides.dtype, self.level_sides.ndim) == (np.dtype(np.int8), 1)
             and all(
                 (getattr(self, name).dtype, getattr(self, name).shape) == (dtype, (self.right.size, *further))
                 for name, (dtype, further) in expected.items()

@@ -1,12 +1,52 @@
-"""The exact search for the best way to put an unordered factor's levels in two groups, A and B."""
+"""The exact search of one column, with every operation in rpart's order.
+
+It puts the rows on two sides, A and B: by a cut along sorted values, or by grouping an unordered factor's levels.
+"""
 
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.cart.layout import LEFT, NOWHERE, RIGHT, Sides, Work
-from circumflex.trees.cart.scores import mean_of, split_impurity, start_on_side_b
+from circumflex.trees.cart.layout import LEFT, NOWHERE, RIGHT, Record, Sides, Work
 
 # The columns of `Work.level_totals`.
 _ROWS, _TOTAL, _FIRST_CLASS = 0, 1, 2
+
+
+@inner_kernel
+def cut_for_numbers(column: Record, values: Floats, outcomes: Floats, minbucket: int) -> float:
+    """Gives the largest fall in the sum of squares, and leaves its cut in `column`."""
+    rows = len(values)
+    mean = mean_of(outcomes)
+    best = sum_a = 0.0
+    for last in range(rows - minbucket):
+        sum_a += outcomes[last] - mean
+        if last + 1 >= minbucket and values[last] != values[last + 1]:
+            score = sum_a * sum_a / (last + 1) + sum_a * sum_a / (rows - last - 1)
+            if score > best:
+                best = score
+                column.cut = (values[last] + values[last + 1]) / 2
+                column.below = LEFT if sum_a < 0 else RIGHT
+    return best
+
+
+@inner_kernel
+def cut_for_classes(column: Record, values: Floats, outcomes: Floats, minbucket: int, work: Work) -> float:
+    """Gives the largest fall in Gini impurity, and leaves its cut in `column`."""
+    rows, weights, counts = len(values), work.class_weights, work.side_counts
+    weight_b, undivided = start_on_side_b(outcomes, work)
+    best, weight_a = undivided, 0.0
+    for last in range(rows - minbucket):
+        k = int(outcomes[last])
+        counts[0, k] += 1
+        counts[1, k] -= 1
+        weight_a += weights[k]
+        weight_b -= weights[k]
+        if last + 1 >= minbucket and values[last] != values[last + 1]:
+            impurity, below = split_impurity(weights, counts, weight_a, weight_b)
+            if impurity < best:
+                best = impurity
+                column.cut = (values[last] + values[last + 1]) / 2
+                column.below = below
+    return undivided - best
 
 
 @inner_kernel
@@ -121,3 +161,60 @@ def _trailing_zeros(step: int) -> int:
     while not step >> zeros & 1:
         zeros += 1
     return zeros
+
+
+@inner_kernel
+def weigh_classes(root_counts: Floats, rows: int, weights: Floats) -> bool:
+    """rpart's weights for its default priors and losses. They are 1 but for rounding, which decides ties.
+
+    Says whether they are equal for all classes present.
+    """
+    total = 0.0
+    for k in range(len(weights)):
+        weights[k] = 0.0
+        for _ in range(len(weights) - 1):
+            weights[k] += root_counts[k] / rows
+            total += root_counts[k] / rows
+    are_equal = len(weights) > 0
+    for k in range(len(weights) - 1, -1, -1):
+        if root_counts[k] > 0:
+            weights[k] /= total * (root_counts[k] / rows)
+            are_equal &= weights[k] == weights[-1]
+    return are_equal
+
+
+@inner_kernel
+def start_on_side_b(outcomes: Floats, work: Work) -> tuple[float, float]:
+    """Counts all rows on side B. Gives their weight and their impurity."""
+    for k in range(len(work.class_weights)):
+        work.side_counts[0, k] = work.side_counts[1, k] = 0.0
+    weight = impurity = 0.0
+    for i in range(len(outcomes)):
+        work.side_counts[1, int(outcomes[i])] += 1
+        weight += work.class_weights[int(outcomes[i])]
+    for k in range(len(work.class_weights)):
+        share = work.class_weights[k] * work.side_counts[1, k] / weight
+        impurity += weight * (share * (1 - share))
+    return weight, impurity
+
+
+@inner_kernel
+def split_impurity(weights: Floats, counts: Floats, weight_a: float, weight_b: float) -> tuple[float, int]:
+    """The impurity of both sides together, and where side A goes: the side with the lower classes is the left."""
+    impurity = mean_a = mean_b = 0.0
+    for k in range(len(weights)):
+        share_a = weights[k] * counts[0, k] / weight_a
+        share_b = weights[k] * counts[1, k] / weight_b
+        impurity += weight_a * (share_a * (1 - share_a))
+        impurity += weight_b * (share_b * (1 - share_b))
+        mean_a += share_a * k
+        mean_b += share_b * k
+    return impurity, LEFT if mean_a < mean_b else RIGHT
+
+
+@inner_kernel
+def mean_of(outcomes: Floats) -> float:
+    total = 0.0
+    for i in range(len(outcomes)):
+        total += outcomes[i]
+    return total / len(outcomes)
