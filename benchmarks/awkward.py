@@ -1,4 +1,8 @@
-"""Seeded tables that are hard to fit as R does, each with a call to train()."""
+"""Seeded tables that are hard to fit as R does, each with a call to train().
+
+What a method takes decides its tables. It is tuned over a short default or random grid, unless `_ARGUMENTS` has a
+function that draws its own grid and options. Under the key "control" such a function may add to TrainControl's.
+"""
 
 from dataclasses import dataclass
 
@@ -6,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 import circumflex as cx
+from circumflex.methods.base.counterpart import GAPS
+from circumflex.methods.base.registry import METHODS, find_method
 
-METHODS = ("lm", "rpart", "C5.0")
 NEW_ROWS = 25
+_MOST_CLASSES = {"glm": 2}
 _KINDS = {
     "normal": 3,
     "ties": 3,
@@ -39,16 +45,19 @@ class Case:
 
 
 def awkward_case(method, seed):
-    rng = np.random.default_rng([seed, METHODS.index(method)])
+    facts = find_method(method)
+    rng = np.random.default_rng([seed, min(list(METHODS).index(method), 3)])  # the same, as methods are added
     n = int(rng.choice([rng.integers(10, 30), rng.integers(30, 120), rng.integers(120, 400)], p=[0.2, 0.65, 0.15]))
-    classes = method == "C5.0" or (method == "rpart" and rng.random() < 0.55)
-    by_formula = rng.random() < (0.65 if method == "lm" else 0.3)
+    classes = not facts.regresses or (facts.classifies and rng.random() < 0.55)
+    by_formula = rng.random() < (0.3 if facts.takes_factors else 0.65)
     x, signal = _predictors(rng, n + NEW_ROWS)
-    y = _classes(rng, signal[:n]) if classes else _numbers(rng, signal[:n])
-    arguments = {"method": method, "seed": seed} | _ARGUMENTS[method](rng)
+    y = _classes(rng, signal[:n], _MOST_CLASSES.get(method, 5)) if classes else _numbers(rng, signal[:n])
+    arguments = {"method": method, "seed": seed} | _ARGUMENTS.get(method, _any_arguments)(rng, y)
+    own_control = arguments.pop("control", {})
     if rng.random() < 0.35:
-        x = _with_gaps(rng, x, numbers_only=method == "lm")
-        if method == "lm":
+        is_imputed = not facts.takes_gaps or GAPS in facts.counterpart.differences  # as R would refuse them
+        x = _with_gaps(rng, x, numbers_only=is_imputed)
+        if is_imputed:
             arguments["pre_process"] = ["medianImpute"]
     table = x.iloc[:n].assign(y=y)
     if rng.random() < 0.15:
@@ -58,7 +67,7 @@ def awkward_case(method, seed):
         formula = (
             "y ~ ." if len(x.columns) < 2 or rng.random() < 0.8 else str(rng.choice(["y ~ . + x0:x1", "y ~ . - 1"]))
         )
-    return Case(table, x.iloc[n:], formula, _control(rng, classes), arguments)
+    return Case(table, x.iloc[n:], formula, _control(rng, classes) | own_control, arguments)
 
 
 def _predictors(rng, n):
@@ -111,10 +120,10 @@ def _numbers(rng, signal):
     return [y, y.round(1), _bands(rng, y, 5) + 1.0, (50 + 15 * y).round()][rng.integers(4)]
 
 
-def _classes(rng, signal):
-    """Up to five classes, of which one may be rare. None has under two rows."""
+def _classes(rng, signal, most):
+    """One of the classes may be rare. None has under two rows."""
     n = len(signal)
-    count = min(rng.choice([2, 2, 3, 3, 4, 5]), n // 4)
+    count = min(rng.choice([2, 2, 3, 3, 4, 5]), n // 4, most)
     shares = rng.dirichlet(np.full(count, 5.0)) * np.r_[0.1 if rng.random() < 0.3 else 1, np.ones(count - 1)]
     sizes = 2 + rng.multinomial(n - 2 * count, rng.permutation(shares / shares.sum()))
     ranks = np.argsort(np.argsort(signal + rng.uniform(0.05, 1) * rng.normal(size=n)))
@@ -137,18 +146,28 @@ def _control(rng, classes):
     return control
 
 
-def _lm_arguments(rng):
+def _any_arguments(rng, y):
+    control = {"search": "random" if rng.random() < 0.3 else "grid"}
+    control["class_probs"] = isinstance(y, pd.Categorical) and rng.random() < 0.3
+    return {"tune_length": int(rng.integers(1, 4)), "control": control}
+
+
+def _lm_arguments(rng, y):
     return {"tune_grid": {"intercept": [False]}} if rng.random() < 0.15 else {}
 
 
-def _rpart_arguments(rng):
+def _rpart_arguments(rng, y):
     tuning = {"tune_length": int(rng.integers(2, 6))} if rng.random() < 0.6 else {"tune_grid": {"cp": [0, 0.01, 0.05]}}
     return tuning | ({"minsplit": int(rng.integers(2, 12))} if rng.random() < 0.35 else {})
 
 
-def _c50_arguments(rng):
+def _c50_arguments(rng, y):
     trials = [1] if rng.random() < 0.25 else [1, int(rng.choice([3, 5, 10, 20]))]
     return {"tune_grid": {"trials": trials, "model": str(rng.choice(["tree", "rules"])), "winnow": rng.random() < 0.4}}
 
 
-_ARGUMENTS = {"lm": _lm_arguments, "rpart": _rpart_arguments, "C5.0": _c50_arguments}
+_ARGUMENTS = {
+    "lm": _lm_arguments,
+    "rpart": _rpart_arguments,
+    "C5.0": _c50_arguments,
+}

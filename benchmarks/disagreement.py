@@ -1,27 +1,24 @@
 """Searches for disagreement with live caret on awkward tables.
 
-    python benchmarks/disagreement.py --first 100000 --tables 2000 --cache FOLDER
+    python benchmarks/disagreement.py --methods lm rpart C5.0 --first 100000 --tables 2000 --cache FOLDER
 
-It needs rpy2, and R with caret and C50. With --cache, R's answers are kept by seed, and R starts only for a new one.
+It takes any method that equals R, and needs rpy2, and R with caret and the method's package. With --cache, R's answers
+are kept by seed, and R starts only for a new one.
 """
 
 import argparse
 import contextlib
-import functools
-import hashlib
-import pickle
 import sys
 import warnings
 from collections import Counter
 from pathlib import Path
 
-from awkward import METHODS, awkward_case
+from awkward import awkward_case
+from live_caret import Caret, first_difference
 
-from circumflex.common.atomic import replacing
 from circumflex.common.errors import InputError
+from circumflex.methods.base.registry import METHODS
 from circumflex.r.check.cross_check import CrossCheck, predicted_rows
-from circumflex.r.check.rerun import rerun
-from circumflex.r.check.session import r_session
 from circumflex.r.differences import deliberate_differences
 
 # On small tables caret spends its time compiling its loop and reading its list of models. Neither changes a result.
@@ -40,32 +37,6 @@ NULL
 """
 
 
-class Caret:
-    """R's answers, from the cache if it has them."""
-
-    def __init__(self, cache, stack):
-        self.cache, self.stack = cache, stack
-
-    @functools.cached_property
-    def session(self):
-        session = self.stack.enter_context(r_session())
-        session.require(["caret"])
-        session.ask(HASTE)
-        return session
-
-    def answer(self, case, fit, x):
-        if self.cache is None:
-            return rerun(fit, x, self.session)
-        asked = repr((case.table.to_csv(), case.newdata.to_csv(), case.formula, case.control, case.arguments))
-        path = self.cache / f"{fit.method}-{fit.seed}-{hashlib.sha256(asked.encode()).hexdigest()[:12]}.pickle"
-        if not path.exists():
-            answer = rerun(fit, x, self.session)
-            self.cache.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
-                pickle.dump(answer, file)
-        return pickle.loads(path.read_bytes())
-
-
 def examine(case, caret):
     """The deliberate differences that the table meets, whether it agrees, and if not, how."""
     try:
@@ -73,12 +44,10 @@ def examine(case, caret):
     except InputError as error:
         return [], False, f"circumflex refused it: {error}"
     x = predicted_rows(fit, case.newdata)
-    check = CrossCheck.of(fit, x, caret.answer(case, fit, x))
+    asked = repr((case.table.to_csv(), case.newdata.to_csv(), case.formula, case.control, case.arguments))
+    check = CrossCheck.of(fit, x, caret.answer(asked, fit, x))
     apart = list(deliberate_differences(fit))
-    if check.agrees:
-        return apart, True, ""
-    first = check.table[~check.table["agrees"].fillna(True)].drop(columns="agrees").iloc[0]
-    return apart, False, " | ".join([*first, *check.notes[:1]])
+    return apart, bool(check.agrees), first_difference(check) if check.differing else check.verdict
 
 
 def search(method, seeds, caret, verbose):
@@ -100,7 +69,7 @@ def search(method, seeds, caret, verbose):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=METHODS)
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=["lm", "rpart", "C5.0"], metavar="METHOD")
     parser.add_argument(
         "--first", type=int, default=100_000, help="the first seed; those below 100000 are for debugging"
     )
@@ -110,7 +79,7 @@ def main():
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     with contextlib.ExitStack() as stack:
-        caret, seeds = Caret(args.cache, stack), range(args.first, args.first + args.tables)
+        caret, seeds = Caret(args.cache, stack, HASTE), range(args.first, args.first + args.tables)
         shares = [search(method, seeds, caret, args.verbose) for method in args.methods]
     sys.exit(min(shares) < 0.99)
 
