@@ -4,6 +4,7 @@ import bz2
 import csv
 import datetime
 import gzip
+import io
 import re
 import struct
 import zipfile
@@ -161,16 +162,37 @@ def test_real_files_saved_again_read_back_equal(read, folder, name):
 @pytest.mark.parametrize(
     ("label", "encoding"),
     [
-        *((label, "cp1252") for label in ["Müller", "señor", "µ", "½", "€5 – “x”", "São João"]),
         *((label, "utf-8") for label in ["°C", "½", "à", "Łódź", "作業負荷"]),
-        ("作業負荷", "utf-16"),
-        ("низкая нагрузка", "cp1251"),
-        ("υψηλό φορτίο εργασίας", "cp1253"),
+        *(("作業負荷", encoding) for encoding in ["utf-16", "utf-16-le", "utf-16-be", "utf-32"]),
     ],
 )
-@pytest.mark.parametrize("rows", [1, 50])
-def test_encodings(read, label, encoding, rows):
-    assert read(("aid;time\r\n" + f"{label};1,5\r\n" * rows).encode(encoding))["aid"][0] == label
+def test_unicode_needs_no_encoding(read, label, encoding):
+    assert read(f"aid;time\r\n{label};1,5\r\n".encode(encoding))["aid"][0] == label
+
+
+@pytest.mark.parametrize(
+    ("label", "encoding"),
+    [
+        ("Müller", "cp1252"),
+        ("Łódź", "cp1250"),
+        ("низкая", "cp1251"),
+        ("עומס", "cp1255"),
+        ("作業負荷", "shift_jis"),
+        ("élevé", "mac_roman"),
+    ],
+)
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_no_other_encoding_is_guessed(read, label, encoding, end):
+    content = end.join(["aid,n", "x,1", f"{label},2"]).encode(encoding)
+    with pytest.raises(cx.InputError, match=r'Line 3 .*UTF-8.*encoding="cp1252"'):
+        read(content)
+    assert read(content, encoding=encoding)["aid"][1] == label
+
+
+def test_one_label_never_becomes_two(read):
+    with pytest.raises(cx.InputError, match="Line 3 "):
+        read("aid,n\nélevé,1\n".encode() + "élevé,2\n".encode("cp1252"))
+    assert read("aid,n\nélevé,1\ne\u0301leve\u0301,2\n")["aid"].tolist() == ["élevé"] * 2
 
 
 def test_options_settle_what_the_file_cannot(read):
@@ -198,6 +220,8 @@ def test_numbers_round_trip_exactly(read, numbers, form):
         ("mental demand\n1,5\n2,5\n3\n", {"mental demand": [1.5, 2.5, 3]}),
         ("sentence\nI slept 8 hours\nwe did not\n", {"sentence": ["I slept 8 hours", "we did not"]}),
         ("a  b\n1  2.5\n3  4\n", {"a": [1, 3], "b": [2.5, 4]}),
+        ("a b\n1 \n3 4 \n", {"a": [1, 3], "b": [pytest.approx(np.nan, nan_ok=True), 4]}),
+        ("a;b\n7,5;2.500\n", {"a": [7.5], "b": [2500]}),
         ("a,b\nx;y,1\nx;z,2\n", {"a": ["x;y", "x;z"], "b": [1, 2]}),
         ('a,b\n"x\r\n\r\ny",1\n', {"a": ["x\n\ny"], "b": [1]}),
         ('a,b\n5" screen,1\n7" screen\0,2\n', {"a": ['5" screen', '7" screen'], "b": [1, 2]}),
@@ -220,7 +244,7 @@ def test_cells_keep_their_meaning(read, content, expected):
     [
         ('Title\n\na,b\n1,5\n2,"1,234"\n', r"Row 5, column 'b' holds '1,234', which could be thousands"),
         ("a;b\n1;1.234\n", r"Row 2, column 'b' .* thousands"),
-        ("a;b\n1;1,5\n2;2.5\n", r"Row 3, column 'b' holds '2.5', but row 2"),
+        ("a;b\n1;1,5\n2;2.5\n", r"Row 3, column 'b' holds '2.5'. Row 2, .* one decimal mark"),
         ("a,b,c\n1,2,3\n4,5\n7,8,9\n", r"Row 3 .* column 'c'"),
         ("a,b,c\n1,2,3\n4,5,6,7\n7,8,9\n", r"Row 3 holds '7' in column 4"),
         ("id,time\n1,2,5\n2,3,5\n3,1,5\n", r"Row 2 holds '5' in column 3"),
@@ -234,6 +258,7 @@ def test_cells_keep_their_meaning(read, content, expected):
         ("L1,45,60\nL2,4,5\n", r"Row 1 should name the columns"),
         ("id,x\na,1\nb,2\nc,6\nMean,3\nSD,2.6\n", r"Row 5, 'Mean', holds the mean of column 'x'"),
         ("a,b\nms,s\n1,2\n3,4\n", r"Rows 1 and 2 could both be the header.*column 'a'"),
+        ("a,b\n,ms\n1,2\n3,4\n", r"Rows 1 and 2 could both be the header.*column 'b'"),
         ("text\nhello, you\nwell, well\nso, what\n", r"Row 2 holds 'you' in column 2"),
         ("", "empty"),
         ("a,b\n", "only a header"),
@@ -292,6 +317,7 @@ def test_rds_keeps_factors_dates_and_labels():
         ("list_column", "'b' is a list"),
         ("list", "no data frame"),
         ("long_sequence", "limit"),
+        ("period", "'wait' is a lubridate Period"),
     ],
 )
 def test_rds_that_is_no_table_is_refused(name, message):
@@ -329,12 +355,12 @@ def test_excel_titles_text_numbers_and_dates(folder):
         ["Study", "2020"],
         [],
         [" a", "b", None, "c", "d"],
-        [1.234, "1,5", None, day, True],
+        [1.234, "1,05", None, day, True],
         [],
         [" 2", 2, None, day, False],
     ]
     table = cx.read_table(workbook(folder / "a.xlsx", data=rows))
-    assert table.to_dict("list") == {"a": [1.234, 2], "b": [1.5, 2], "c": [day, day], "d": [True, False]}
+    assert table.to_dict("list") == {"a": [1.234, 2], "b": [1.05, 2], "c": [day, day], "d": [True, False]}
 
 
 def test_one_of_several_sheets_must_be_chosen(folder):
@@ -403,7 +429,10 @@ def test_cut_and_misnamed_files_are_refused(read, folder, name):
         ("write_csv.csv", {"sep": ", "}, "one character"),
         ("write_csv.csv", {"decimal": ";"}, "decimal mark"),
         ("write_csv.csv", {"decimal": ","}, "Row 2, column 'time'"),
-        ("write_csv.csv", {"encoding": "ascii"}, "does not fit"),
+        ("write_csv.csv", {"encoding": "ascii"}, "Line 5 is not text in ascii"),
+        ("write_csv.csv", {"encoding": "western"}, "not known"),
+        ("write_csv.csv", {"na_values": [None]}, "list numbers or text"),
+        ("write_csv.csv", {"na_values": {"tim": 1}}, "Did you mean 'time'"),
     ],
 )
 def test_bad_arguments(name, options, message):
@@ -428,3 +457,197 @@ def test_a_name_matches_when_only_one_column_fits():
         match_column(table, "EFFORT")
     with pytest.raises(cx.InputError, match="Unknown column 'skill'"):
         match_column(table, "skill")
+
+
+def test_rds_keeps_the_gaps_of_numbers_made_text():
+    expected = {"real": ["1", np.nan, "3.5"], "whole": ["1", np.nan, "3"]}
+    assert_same(cx.read_table(FROM_R / "numbers_as_text.rds"), pd.DataFrame(expected))
+
+
+def test_rds_compressed_by_zstd_is_refused_for_that(read):
+    with pytest.raises(cx.InputError, match=r"zstd.*gzip"):
+        read(b"\x28\xb5\x2f\xfd" + bytes(40), "a.rds")
+
+
+@pytest.fixture(params=["csv", "xlsx"])
+def read_rows(request, read, folder):
+    """Saves rows of cells with commas between them, or as a sheet."""
+
+    def read_rows(rows, **options):
+        if request.param == "xlsx":
+            return cx.read_table(workbook(folder / "a.xlsx", data=rows), **options)
+        csv.writer(written := io.StringIO()).writerows(rows)
+        return read(written.getvalue(), **options)
+
+    return read_rows
+
+
+def frame(rows):
+    return pd.DataFrame(rows[1:], columns=rows[0])
+
+
+@pytest.mark.parametrize("answers", [[3, 1, 4], ["Agree", "Neutral", "Agree"]])
+@pytest.mark.parametrize("identifier", ['{"ImportId":"QID1"}', '{"ImportId":"a","timeZone":"Z"}', "{'ImportId': 'a'}"])
+def test_a_qualtrics_export_gives_its_respondents(read_rows, answers, identifier):
+    rows = [["Q1", "Q2"], *([answer, answer] for answer in answers)]
+    questions = ["How hard was it,\nall in all?", 'Was it "fun"?']
+    assert_same(read_rows([rows[0], questions, [identifier] * 2, *rows[1:]]), frame(rows))
+    assert_same(read_rows([rows[0], [identifier] * 2, *rows[1:]]), frame(rows))
+
+
+def test_a_qualtrics_export_without_identifiers(read_rows):
+    rows = [["StartDate", "EndDate", "Q1"], ["x", "y", 1], ["x", "y", 2]]
+    assert_same(read_rows([rows[0], ["Start Date", "End Date", "How hard?"], *rows[1:]]), frame(rows))
+
+
+@pytest.mark.parametrize("ticks", [["1", "1,3", "1,10"], ["2,4", "3,1", "2"], ["0,2", "1,99", "1"]])
+def test_ticked_boxes_are_never_taken_for_decimals(read_rows, ticks):
+    rows = [["aids", "n"], *([each, 1] for each in ticks)]
+    with pytest.raises(cx.InputError, match=r"column 'aids'.*ticked boxes.*decimal="):
+        read_rows(rows)
+    assert read_rows(rows, decimal=".")["aids"].tolist() == ticks
+    assert read_rows(rows, decimal=",")["aids"].tolist() == [float(each.replace(",", ".")) for each in ticks]
+
+
+@pytest.mark.parametrize("content", ["a\tb\n1,3\t1\n2\t2\n", "a;b\n1,3;0,05\n1,10;2\n"])
+def test_ticked_boxes_between_other_separators(read, content):
+    with pytest.raises(cx.InputError, match="ticked boxes"):
+        read(content)
+
+
+def test_another_column_settles_the_decimal_comma(read_rows):
+    assert read_rows([["a", "b"], ["1,3", "2,05"], ["2", "3"]])["a"].tolist() == [1.3, 2]
+
+
+ANSWERS = [["id", "a", "b", "c"], *([f"p{n}", n % 5 + 1, n * n % 7, 2.5 * n] for n in range(1, 8))]
+
+
+def summary(name, digits=9, label=None):
+    return [label, *frame(ANSWERS).iloc[:, 1:].agg(name).round(digits)]
+
+
+@pytest.mark.parametrize(
+    ("foot", "message"),
+    [
+        ([[], summary("mean"), summary("std")], "Row 10 holds the mean"),
+        ([[], [], summary("mean", 1)], "Row 11 holds the mean"),
+        ([[], summary("std", 2)], "Row 10 holds the standard deviation"),
+        ([[], summary("sum")], "Row 10 holds the sum"),
+        ([[], summary("count"), summary("mean")], "Row 11 holds the mean"),
+        ([[], [None, None, None, summary("std")[3]]], "Row 10 holds the standard deviation of column 'c'"),
+        ([summary("mean", 2), summary("std", 2)], "Row 9 holds the mean"),
+        ([summary("mean", 2, "Mittelwert")], "Row 9 holds the mean"),
+        ([summary("sum", label="Total:")], "Row 9, 'Total:', holds the sum"),
+    ],
+)
+def test_summaries_at_the_foot_are_refused(read_rows, foot, message):
+    with pytest.raises(cx.InputError, match=message):
+        read_rows(ANSWERS + foot)
+
+
+def test_respondents_beneath_an_empty_row_are_kept(read_rows):
+    assert_same(read_rows([*ANSWERS[:-2], [], *ANSWERS[-2:]]), frame(ANSWERS))
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#SPILL!", "#NV"])
+def test_error_cells_are_gaps(read_rows, error):
+    table = read_rows([["band", "x"], [error, error], ["#1", 2], ["high", 3]])
+    assert_same(table, pd.DataFrame({"band": [np.nan, "#1", "high"], "x": [np.nan, 2, 3]}))
+
+
+def test_excel_times_and_durations_are_times(folder):
+    rows = [["at", "took"], [datetime.time(9, 30), datetime.timedelta(hours=25)], [None, datetime.time(0, 0, 54)]]
+    table = cx.read_table(workbook(folder / "a.xlsx", data=rows))
+    seconds = table.apply(lambda column: column.dt.total_seconds())
+    assert_same(seconds, pd.DataFrame({"at": [34200, np.nan], "took": [90000.0, 54]}))
+
+
+def test_a_number_formatted_as_an_impossible_date_is_no_gap(folder):
+    book = openpyxl.load_workbook(workbook(folder / "a.xlsx", data=[["a", "b"], [1, 10**9]]))
+    book["data"]["B2"].number_format = "yyyy-mm-dd"
+    book.save(folder / "a.xlsx")
+    with pytest.raises(cx.InputError, match="B2 is marked as a date"):
+        cx.read_table(folder / "a.xlsx")
+
+
+def test_excel_escapes_become_their_characters(folder):
+    path = workbook(folder / "a.xlsx", data=[["a_x000D_"], ["one_x000D_two"], ["one_x000D_"], ["a_x0009_b"]])
+    assert cx.read_table(path).to_dict("list") == {"a": ["one\rtwo", "one", "a\tb"]}
+
+
+@pytest.mark.parametrize("name", ["a.csv", *BINARY_FORMS])
+def test_na_values_are_gaps_in_every_format(folder, name):
+    table = pd.DataFrame({"x": [-99, 2, 3], "y": [0.5, -99, 99], "aid": ["-99", "skipped", "map"]})
+    BINARY_FORMS.get(name, lambda table, path: path.write_text(german(table)))(table, folder / name)
+    expected = {"x": [np.nan, 2, 3], "y": [0.5, np.nan, 99], "aid": [np.nan, np.nan, "map"]}
+    assert_same(cx.read_table(folder / name, na_values=[-99, "skipped"]), pd.DataFrame(expected))
+    assert_same(cx.read_table(folder / name, na_values={"y": 99}), table.assign(y=[0.5, -99, np.nan]))
+
+
+def test_numbers_beside_na_values_are_numbers(read):
+    table = read("a;b\nN/A;.\n1,5;-99,00\n2;3\n4;5\n", na_values=["N/A", ".", -99])
+    assert_same(table, pd.DataFrame({"a": [np.nan, 1.5, 2, 4], "b": [np.nan, np.nan, 3, 5]}))
+
+
+def test_spss_labels_outrank_gaps_unless_named(folder):
+    labels = {"region": {"NA": "North America", "EU": "Europe"}, "aid": {1: "map", 2: "voice", 9: "refused"}}
+    pyreadstat.write_sav(
+        pd.DataFrame({"region": ["NA", "EU", ""], "aid": [1, 9, 2]}), folder / "a.sav", variable_value_labels=labels
+    )
+    expected = {
+        "region": pd.Categorical(["North America", "Europe", None]),
+        "aid": pd.Categorical(["map", None, "voice"]),
+    }
+    for code in (9, "refused"):
+        assert_same(cx.read_table(folder / "a.sav", na_values=code), pd.DataFrame(expected))
+
+
+def test_spss_times_and_dates(folder):
+    def read(day, **options):
+        table = pd.DataFrame({"took": [90000.5, np.nan], "day": [13_802_313_600, day]})
+        pyreadstat.write_sav(table, folder / "a.sav", variable_format={"took": "TIME8", "day": "EDATE10"})
+        return cx.read_table(folder / "a.sav", **options)
+
+    assert read(np.nan).iloc[0].tolist() == [pd.Timedelta(hours=25, seconds=0.5), pd.Timestamp("2020-02-29")]
+    with pytest.raises(cx.InputError, match=r"Row 2, column 'day'.* no possible date"):
+        read(1e15)
+    assert read(1e15, na_values=1e15).iloc[1].isna().all()
+
+
+@pytest.mark.parametrize("label", ["élevée", "café"])
+def test_spss_in_another_encoding_than_it_declares(read, folder, label):
+    pyreadstat.write_sav(pd.DataFrame({"aid": ["x" * len(label), "map"]}), folder / "a.sav")
+    content = (folder / "a.sav").read_bytes().replace(b"x" * len(label), label.encode("cp1252"))
+    with pytest.raises(cx.InputError, match='encoding="cp1252"'):
+        read(content, "a.sav")
+    assert read(content, "a.sav", encoding="cp1252")["aid"][0] == label
+
+
+@pytest.mark.parametrize(
+    ("last", "expected"),
+    [("1,0.25", 0.25), ('1,"1,234.5"', 1234.5), ("1,−2", -2), ("1,9007199254740993", 2**53 + 1), ("1,x", "x")],
+)
+def test_a_late_cell_counts_like_an_early_one(read, last, expected):
+    assert read("a,b\n" + "1,2\n" * 300 + last)["b"].tolist()[-1] == expected
+
+
+@pytest.mark.parametrize(
+    ("last", "message"),
+    [("1", "has 1 of 2"), ("1;2;3", "holds '3' in column 3"), ('1;"2', "opens a quote"), ("1;1.234", "thousands")],
+)
+def test_a_late_fault_is_found_like_an_early_one(read, last, message):
+    with pytest.raises(cx.InputError, match=f"Row 303.*{message}"):
+        read('a;b\n"x\ny";2\n' + "1;2\n" * 300 + last)
+
+
+CELLS = st.text('ab ,;"\n', min_size=1, max_size=6).map(lambda cell: f"x{cell}y")
+
+
+@given(st.lists(CELLS, min_size=1, max_size=5), st.sampled_from(",;\t "))
+def test_text_round_trips_through_quotes(read, cells, sep):
+    table = pd.DataFrame({"a": range(len(cells)), "b": cells, "c": 7})
+    assert_same(read(text(table, sep=sep), sep=sep), table)
+
+
+def test_a_word_far_down_a_long_column_leaves_the_cells_above_as_written(read):
+    assert set(read("a,b\n" + "007,2\n" * 300_000 + "x,2\n")["a"]) == {"007", "x"}

@@ -7,8 +7,10 @@ from numbers import Real
 import numpy as np
 import pandas as pd
 
+from circumflex.common.arrays import Ints
 from circumflex.common.errors import InputError, listed, unknown
-from circumflex.tables.readers.cells import GAPS, marks_fitting, tidy
+from circumflex.tables.readers.cells import marks_fitting, tidy
+from circumflex.tables.readers.gaps import GAPS
 
 
 def match_column(table: pd.DataFrame, name: str) -> str:
@@ -41,7 +43,8 @@ def numeric_column(table: pd.DataFrame, name: str) -> pd.Series:
             at = next((at for at in wrong if not marks_fitting(str(cells[at]))), wrong[0])
             raise InputError(
                 f"Column {listed([name])} must hold numbers, but {row_name(table, at)} holds {listed([cells[at]])}. "
-                "Write a plain number there, or leave the cell empty for a gap."
+                "Write a plain number there, or leave the cell empty for a gap. If it is a code for a gap, list it in "
+                "a study's missing or in read_table's na_values."
             )
         values = np.array(parsed, dtype=np.float64)
     if np.isinf(values).any():
@@ -61,7 +64,7 @@ def row_name(table: pd.DataFrame, position: int) -> str:
     return f"the row with index {listed(table.index[[position]].tolist())}"
 
 
-def note_rows(table: pd.DataFrame, numbers: Sequence[int]) -> None:
+def note_rows(table: pd.DataFrame, numbers: Sequence[int] | Ints) -> None:
     """Keeps each row's number in the file, as "position:number" for each run of rows and then the length.
 
     It is one string because pandas copies attrs deeply at every step, and writes them to Parquet as JSON.

@@ -1,5 +1,6 @@
 """Excel workbooks, through openpyxl."""
 
+import datetime
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -11,7 +12,9 @@ import pandas as pd
 from circumflex.common import limits
 from circumflex.common.errors import InputError, listed, unknown
 from circumflex.tables.readers.cells import Cell, tidy
-from circumflex.tables.readers.grid import Row, as_table, header_position, trimmed
+from circumflex.tables.readers.gaps import Codes
+from circumflex.tables.readers.grid import as_cells, as_table
+from circumflex.tables.readers.header import Row, header_and_body, trimmed
 from circumflex.tables.readers.packed import allowed_bytes, check_unpacked
 
 _SHEET_ROWS = 1_048_576  # Excel's own limit
@@ -19,24 +22,25 @@ _SHEET_CELLS = 20_000_000
 _CLAIMED_CELLS = limits.UNPACKED_BYTES // 8  # higher, since formatting whole columns stretches what a sheet claims
 
 
-def read_excel(file: Path, sheet: str | int | None = None, decimal: str | None = None) -> pd.DataFrame:
+def read_excel(file: Path, codes: Codes, sheet: str | int | None = None, decimal: str | None = None) -> pd.DataFrame:
     from openpyxl import load_workbook
 
     with file.open("rb") as opened, warnings.catch_warnings():
         warnings.filterwarnings("ignore", category=UserWarning, module="openpyxl")  # about styles and extensions
+        warnings.filterwarnings("error", "Cell .* is marked as a date")  # or it would become an error cell, and a gap
         with zipfile.ZipFile(opened) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()), allowed_bytes(file.stat().st_size))
-        title, rows = _chosen_sheet(load_workbook(opened, read_only=True, data_only=True, keep_links=False), sheet)
-        if rows:
-            _check_cells(title, len(rows) * max(len(row.cells) for row in rows), _SHEET_CELLS)
-        rows = rows[header_position(rows) :]
-        table = as_table(rows, decimal)
+        book = load_workbook(opened, read_only=True, data_only=True, keep_links=False)
+        try:
+            title, rows = _chosen_sheet(book, sheet)
+        except UserWarning as warning:
+            raise InputError(f"{str(warning).partition('. ')[0]}. Correct the cell or its format.") from None
+        header, body = header_and_body(rows, codes)
+        width = max(len(row.cells) for row in [header, *body])
+        _check_cells(title, len(rows) * width, _SHEET_CELLS)
+        table = as_table(header, as_cells(body, width), codes, decimal, sep=None)
         if table.isna().any(axis=None):
-            _check_formulas(
-                load_workbook(opened, read_only=True, keep_links=False)[title],
-                load_workbook(opened, read_only=True, data_only=True, keep_links=False)[title],
-                rows[0].number,
-            )
+            _check_formulas(load_workbook(opened, read_only=True, keep_links=False)[title], book[title], header.number)
     return table
 
 
@@ -68,12 +72,16 @@ def _rows(sheet: Any) -> Iterator[Row]:
             yield Row(number, cells)
 
 
-def _cell(value: Any) -> Cell:
-    if isinstance(value, bool):
-        return str(value)
-    if isinstance(value, int) and abs(value) >= 10**15:
+def _cell(value: Cell | datetime.time) -> Cell:
+    if isinstance(value, bool) or (isinstance(value, int) and abs(value) >= 10**15):
         return str(value)  # text keeps every digit
-    return tidy(value) if isinstance(value, str) else value
+    if isinstance(value, datetime.time):
+        return datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
+    if isinstance(value, str):
+        from openpyxl.utils.escape import unescape
+
+        return tidy(unescape(value))
+    return value
 
 
 def _check_cells(title: str, cells: int, most: int) -> None:
@@ -91,7 +99,6 @@ def _too_large(title: str) -> InputError:
 def _check_formulas(formulas: Any, results: Any, header_row: int) -> None:
     """A workbook that a script wrote holds formulas without results, which would pass for gaps."""
     formulas.reset_dimensions()
-    results.reset_dimensions()
     for row, computed in zip(formulas.iter_rows(header_row), results.iter_rows(header_row), strict=True):
         for cell, result in zip(row, computed, strict=True):
             if cell.data_type == "f" and result.value is None and result.data_type == "n":

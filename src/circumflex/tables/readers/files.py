@@ -9,6 +9,7 @@ import pandas as pd
 from circumflex.common.errors import InputError, listed, unknown
 from circumflex.tables.readers.delimited import read_delimited
 from circumflex.tables.readers.excel import read_excel
+from circumflex.tables.readers.gaps import GivenCodes, checked_codes
 from circumflex.tables.readers.rds import read_rds
 from circumflex.tables.readers.spss import read_spss
 
@@ -18,7 +19,7 @@ _FORMATS: dict[str, tuple[str, Callable[..., pd.DataFrame], tuple[str, ...]]] = 
     ".tsv": _TEXT,
     ".txt": _TEXT,
     ".xlsx": ("an Excel workbook", read_excel, ("sheet", "decimal")),
-    ".sav": ("an SPSS file", read_spss, ("categories",)),
+    ".sav": ("an SPSS file", read_spss, ("categories", "encoding")),
     ".rds": ("an RDS file", read_rds, ("categories",)),
 }
 
@@ -30,14 +31,15 @@ def read_table(
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    na_values: GivenCodes | None = None,
     categories: Collection[str] | None = None,
 ) -> pd.DataFrame:
     """Reads delimited text (.csv, .tsv, .txt), Excel (.xlsx), SPSS (.sav) or RDS as a DataFrame.
 
     It stands for R's `read.csv`, `read.csv2`, `read.delim`, `readRDS`, `readxl::read_excel` and
-    `haven::read_sav`. A title above the header, empty rows and columns and stray spaces are left out. `NA`
-    and empty cells are gaps. Unlike R, it never pads a short row or renames a repeated column: a file that
-    could be read in two ways is an error that names the row and the column. The options settle such cases.
+    `haven::read_sav`. A title above the header, empty rows and columns and stray spaces are left out. `NA`,
+    empty cells and Excel's error cells are gaps. Unlike R, it never pads a short row or renames a repeated column:
+    a file that could be read in two ways is an error that names the row and the column. The options settle such cases.
 
     Parameters
     ----------
@@ -49,7 +51,9 @@ def read_table(
     decimal : {".", ","}, optional
         The decimal mark of numbers written as text. The other mark then groups thousands.
     encoding : str, optional
-        The text's encoding, such as "cp1250".
+        The encoding of text that is not Unicode, such as "cp1252" for a Western Excel. Also for SPSS.
+    na_values : list or dict, optional
+        Further numbers or texts that stand for a gap, such as `[-99, "N/A"]`; or such a list for each column.
     categories : list of str, optional
         The columns with SPSS value labels to read as categories. The others keep their numbers.
 
@@ -76,10 +80,11 @@ def read_table(
         raise InputError(f"{unused[0]}= does not apply to {kind}. Leave it out.")
     if decimal not in (None, ".", ","):
         raise unknown("decimal mark", decimal, (".", ","))
+    codes = checked_codes("na_values", na_values)
     if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
         raise InputError(f"There is no file {str(file)!r}. Check the path.")
     try:
-        table = read(file, **options)
+        table = read(file, codes, **options)
     except InputError as error:
         raise InputError(f"{file.name}: {error}") from None
     except (ImportError, Warning):
@@ -89,5 +94,7 @@ def read_table(
         raise InputError(
             f"{file.name} cannot be read as {kind} ({cause}). It may be cut short or of another type: save it again."
         ) from error
+    if absent := [name for name in codes if name is not None and name not in table]:
+        raise unknown("column in na_values:", absent[0], list(table.columns))
     table.attrs["file"] = file.name
     return table

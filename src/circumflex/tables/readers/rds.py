@@ -15,13 +15,18 @@ import pandas as pd
 from circumflex.common.errors import InputError, listed
 from circumflex.tables.readers.cells import plain_numbers, plain_text, plain_truths, tidy
 from circumflex.tables.readers.columns import note_rows
-from circumflex.tables.readers.grid import check_names, row_index
+from circumflex.tables.readers.gaps import Codes
+from circumflex.tables.readers.grid import row_index
+from circumflex.tables.readers.header import check_names
 from circumflex.tables.readers.packed import allowed_bytes, check_unpacked
 from circumflex.tables.readers.spss import Labels, valid_labels, with_categories, without_missing
 
 _OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _SERIALIZED = (b"X\n", b"A\n", b"A\r", b"B\n")
+_ZSTD = b"\x28\xb5\x2f\xfd"
 _CHUNK_BYTES = 1024**2
+
+_PERIOD = object()  # its numbers are only the seconds, without the minutes, hours and days
 
 Attributes = Mapping[str, Any]
 
@@ -36,13 +41,13 @@ class _Labelled(NamedTuple):
     labels: Labels
 
 
-def read_rds(file: Path, categories: Collection[str] | None = None) -> pd.DataFrame:
+def read_rds(file: Path, codes: Codes, categories: Collection[str] | None = None) -> pd.DataFrame:
     import rdata
 
     allowed = allowed_bytes(file.stat().st_size)
     parsed = rdata.parser.parse_data(
         _unpacked(file),
-        altrep_constructor_dict=_counting(rdata.parser.DEFAULT_ALTREP_MAP, allowed),
+        altrep_constructor_dict=_counting(rdata.parser.DEFAULT_ALTREP_MAP, allowed) | {b"deferred_string": _as_text},
         extension=".rds",
     )
     with warnings.catch_warnings():
@@ -59,7 +64,7 @@ def read_rds(file: Path, categories: Collection[str] | None = None) -> pd.DataFr
     if table.empty:
         raise InputError("The data frame is empty.")
     labels = {name: values.labels for name, values in columns.items() if isinstance(values, _Labelled)}
-    table = with_categories(table, labels, categories)
+    table = with_categories(table, labels, codes, categories)
     row_names = frame.attributes["row.names"]
     if not np.ma.is_masked(row_names):  # R stores the names 1 to n as NA and the length
         table.index = row_index(pd.Series(row_names.tolist()))
@@ -73,7 +78,9 @@ def _unpacked(file: Path) -> bytes:
         while stream.read(_CHUNK_BYTES):
             check_unpacked(stream.tell(), allowed_bytes(packed.tell()))
         stream.seek(0)
-        data = stream.read()
+        data: bytes = stream.read()
+    if data.startswith(_ZSTD):
+        raise InputError('It is compressed by zstd, which is not read. In R, use saveRDS(x, file, compress = "gzip").')
     if not data.startswith(_SERIALIZED):
         raise InputError("It was not written by R's saveRDS(). Save the data frame with that, not with save().")
     return data
@@ -95,7 +102,22 @@ def _counting(constructors: Mapping[bytes, Any], allowed: int) -> dict[bytes, An
     return {name: counted(each) if name.startswith(b"compact") else each for name, each in constructors.items()}
 
 
+def _as_text(state: Any) -> Any:
+    """R keeps as.character(numbers) as the numbers, and rdata would spell out their gaps."""
+    import rdata
+
+    numbers = state.value[0].value
+    gaps = np.isnan(_floats(numbers))
+    state.value[0].value = np.where(gaps, 0, np.ma.getdata(numbers))
+    info, texts = rdata.parser.DEFAULT_ALTREP_MAP[b"deferred_string"](state)
+    for at in np.flatnonzero(gaps):
+        texts[at].value = None
+    return info, texts
+
+
 def _plain(name: str, values: Any) -> Any:
+    if values is _PERIOD:
+        raise InputError(f"Column {listed([name])} is a lubridate Period. In R, convert it with period_to_seconds().")
     if isinstance(values, _Labelled):
         return values.values
     if isinstance(values, pd.Categorical | pd.Series):
@@ -104,7 +126,7 @@ def _plain(name: str, values: Any) -> Any:
         values = values[:, 0]
     kind = values.dtype.kind if getattr(values, "ndim", None) == 1 else "none"
     if kind in "iuf":
-        return plain_numbers(_floats(values))
+        return plain_numbers(pd.Series(_floats(values)))
     if kind == "b":
         return plain_truths(np.ma.asarray(values).tolist())
     if kind in "UO":
@@ -147,7 +169,7 @@ def _labelled(values: Any, attributes: Attributes) -> _Labelled:
         if hasattr(codes, "coords")
         else {}
     )
-    return _Labelled(without_missing(pd.Series(_plain("", values)), ranges), valid_labels(labels, ranges))
+    return _Labelled(without_missing(_plain("", values), ranges, ("",)), valid_labels(labels, ranges))
 
 
 _CLASSES: dict[str | bytes, Callable[[Any, Attributes], Any]] = {
@@ -155,6 +177,7 @@ _CLASSES: dict[str | bytes, Callable[[Any, Attributes], Any]] = {
     "factor": _factor,
     "Date": _dates("D"),
     "POSIXct": _dates("s"),
+    "Period": lambda values, attributes: _PERIOD,
     "integer64": _integer64,
     "haven_labelled": _labelled,
 }
