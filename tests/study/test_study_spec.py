@@ -47,6 +47,9 @@ def refusal(path):
         ({"models": []}, "models must be a list"),
         ({"target": 3}, "target must be some text"),
         ({"target": "mwl_"}, "The target, in ratings.csv.*Did you mean 'mwl'"),
+        ({"missing": [True]}, "missing=.* list numbers or text"),
+        ({"instruments": {"A": ["mental"], "missing": [-99]}}, "'missing' stands under .instruments."),
+        ({"instruments": {"A": ["mental"], "encoding": "cp1252"}}, "'encoding' stands under .instruments."),
         ({"sheet": "first"}, "sheet= does not apply"),
         ({"group": "mwl"}, "both the target and the group"),
         ({"group": "mental"}, "lists the group 'mental' as an item"),
@@ -76,7 +79,7 @@ def test_a_bad_spec_is_refused_with_its_cause(tmp_path, changes, words):
         ("effort", 4, "high", "'effort' must hold numbers, but row 6 of ratings.csv holds 'high'"),
         ("mwl", 4, "n/a", "'mwl' must hold numbers, but row 6 of ratings.csv"),
         ("verbal", 9, np.inf, "'verbal' holds an infinite value in row 11 of ratings.csv"),
-        ("mwl", 20, 99, "99 in row 22 of ratings.csv, outside the breaks"),
+        ("mwl", 20, 45, "45 in row 22 of ratings.csv, outside the breaks"),
         ("mwl", 20, 25, "'over' has a single row, row 22 of ratings.csv"),
         ("mwl", slice(None), None, "No row of ratings.csv has a rating"),
         ("effort", slice(None), None, "no answer to 'effort'"),
@@ -137,6 +140,97 @@ def test_an_instrument_has_its_own_file_and_reading_options(tmp_path):
     assert [(list(s.items), len(s.answers)) for s in samples] == [(["TLX", "Profile", "Same"], 90), (["Own"], 50)]
 
 
+def test_each_windows_file_takes_its_encoding(tmp_path):
+    spec = write_spec(tmp_path, instruments={"A": ["durée"]})
+    for name, rows in (("ratings.csv", 90), ("others.csv", 50)):
+        ratings = cx.workload.simulate(rows).rename(columns={"effort": "durée"})
+        ratings.to_csv(tmp_path / name, index=False, encoding="cp1252")
+    released, named = (
+        spec.read_text("utf-8") + '[instruments.B]\nitems = ["skill"]\ndata = "others.csv"\n',
+        'encoding = "cp1252"\n',
+    )
+    for text, file in ((released, "ratings.csv"), (named + released, "others.csv")):
+        spec.write_text(text, "utf-8")
+        assert re.search(f'{file}: Line 1 .*encoding="cp1252"', refusal(spec))
+    spec.write_text(named + released + named, "utf-8")
+    assert [sample.answers.shape for sample in cx.Study.from_toml(spec).samples] == [(90, 1), (50, 1)]
+
+
+def coded(column, code, low=1, high=5):
+    """Ratings with `effort` on a scale from low to high, and six cells of a code in one column."""
+    ratings = cx.workload.simulate(90, respondents=15).assign(effort=np.resize(np.arange(low, high + 1), 90))
+    ratings[column] = [code] * 6 + ratings[column].tolist()[6:]
+    return ratings
+
+
+def same_data(study, other):
+    pairs = zip(study.samples, other.samples, strict=True)
+    return all(a.answers.equals(b.answers) and np.array_equal(a.ratings.values, b.ratings.values) for a, b in pairs)
+
+
+@pytest.mark.parametrize(
+    ("column", "code", "scale"),
+    [
+        *(("effort", code, (1, 5)) for code in (-99, -999, 99, 999, 9999, 98, 88, -77, -9, -1)),
+        *(("effort", code, (0, 100)) for code in (-99, -9, 999)),
+        ("effort", -99, (-3, 3)),
+        ("mwl", -99, (1, 5)),
+        ("mwl", 99, (1, 5)),
+    ],
+)
+def test_a_missing_code_is_refused_until_it_is_declared(tmp_path, column, code, scale):
+    ratings = coded(column, code, *scale)
+    assert re.search(rf"'{column}' is {code} in row 2 .*missing = \[{code}\]", refusal(write_spec(tmp_path, ratings)))
+    expected = small_study(coded(column, np.nan, *scale))
+    assert same_data(cx.Study.from_toml(write_spec(tmp_path, ratings, missing=[code])), expected)
+    assert same_data(small_study(ratings, missing={column.upper(): [code]}), expected)
+
+
+@pytest.mark.parametrize(
+    ("value", "scale"), [(99, (0, 80)), (99, (90, 95)), (9, (1, 7)), (-1, (0, 1)), (-1, (1, 1)), (-9, (-8, 9))]
+)
+def test_a_true_answer_is_not_taken_for_a_code(value, scale):
+    assert small_study(coded("effort", value, *scale)).samples[0].answers["effort"][0] == value
+
+
+def test_a_code_that_is_an_answer_elsewhere_is_declared_for_its_column():
+    ratings = coded("effort", 9)
+    with pytest.raises(cx.InputError, match=re.escape('missing = {"effort" = [9]}')):
+        small_study(ratings)
+    assert same_data(small_study(ratings, missing={"effort": [9]}), small_study(coded("effort", np.nan)))
+    with pytest.warns(UserWarning, match="9 is taken for missing in '.*' too"):
+        small_study(ratings, missing=[9])
+
+
+def test_only_an_empty_list_or_a_columns_own_says_that_a_code_is_true():
+    ratings = coded("effort", -99)
+    for missing in ([], {"effort": []}):
+        assert small_study(ratings, missing=missing).samples[0].answers["effort"][0] == -99
+    for missing in ([-999], {"mental": [-99]}):
+        with pytest.raises(cx.InputError, match="'effort' is -99"):
+            small_study(ratings, missing=missing)
+    with pytest.raises(cx.InputError, match="Did you mean 'effort'"):
+        small_study(missing={"efort": [-99]})
+
+
+def test_missing_codes_may_be_words_and_spare_the_group_and_the_callers_table(tmp_path):
+    ratings = coded("effort", "refused").assign(respondent=np.repeat(np.arange(85, 100), 6))
+    options = {"missing": ["refused", 99], "group": "respondent"}
+    expected = small_study(coded("effort", np.nan))
+    assert same_data(small_study(ratings, **options), expected)
+    assert same_data(cx.Study.from_toml(write_spec(tmp_path, ratings, **options)), expected)
+    assert ratings["effort"][0] == "refused"
+
+
+def test_an_instruments_own_data_takes_the_studys_codes_or_its_own():
+    instruments = {
+        "A": {"data": coded("effort", -99), "items": ["effort"]},
+        "B": {"data": coded("effort", 999), "items": ["effort"], "missing": [999]},
+    }
+    samples = small_study(instruments=instruments, missing=[-99]).samples
+    assert [sample.answers["effort"].isna().sum() for sample in samples] == [6, 6]
+
+
 SCALARS = st.sampled_from(
     [
         *["0", "1", "2", "-1", "3.0", "0.5", "1e-9", "1e308", "inf", "-inf", "nan", "9" * 400, "true", "1979-05-27"],
@@ -147,6 +241,7 @@ KEYS = st.sampled_from(
     [
         *["data", "target", "seed", "partitions", "p", "folds", "repeats", "sampling", "models", "group", "title"],
         *["classes", "instruments", "breaks", "labels", "items", "sheet", "sep", "decimal", "encoding", "TLX"],
+        "missing",
     ]
 )
 
@@ -210,7 +305,7 @@ FORMS = {
     "commas.csv": lambda table, path: table.to_csv(path, sep=";", decimal=",", index=False),
     "mark.csv": lambda table, path: table.to_csv(path, encoding="utf-8-sig", index=False, lineterminator="\r\n"),
     "utf16.txt": lambda table, path: table.to_csv(path, sep="\t", encoding="utf-16", index=False),
-    "windows.csv": lambda table, path: table.assign(lecture="Leçon à côté").to_csv(path, encoding="cp1252"),
+    "accents.csv": lambda table, path: table.assign(lecture="Leçon à côté").to_csv(path),
     "mac.csv": lambda table, path: table.to_csv(path, index=False, lineterminator="\r"),
     "untidy.csv": save_untidy,
     "book.xlsx": lambda table, path: table.to_excel(path, index=False, startrow=2),

@@ -9,15 +9,17 @@ import numpy as np
 import pandas as pd
 
 from circumflex.common.arrays import Floats, Ints
-from circumflex.common.errors import InputError, listed
+from circumflex.common.errors import InputError, listed, unknown
 from circumflex.resampling.rows import Splits
 from circumflex.resampling.splits import create_data_partition, group_codes
+from circumflex.study.missing import answers_in, text_codes
 from circumflex.study.models import RATINGS, Family
 from circumflex.study.spec import Classes, Settings, file_options
 from circumflex.tables.encoded import Outcome
 from circumflex.tables.frames import as_frame
-from circumflex.tables.readers.columns import match_column, numeric_column, row_name
+from circumflex.tables.readers.columns import folded, match_column, row_name
 from circumflex.tables.readers.files import read_table
+from circumflex.tables.readers.gaps import Codes, checked_codes
 from circumflex.workload.simulated import BANDS
 
 
@@ -43,6 +45,7 @@ class _Source(NamedTuple):
 
     name: str
     table: pd.DataFrame
+    missing: Codes
     ratings: pd.Series
     group: str | None
     items: dict[str, list[str]]
@@ -55,39 +58,52 @@ def load_samples(
     instruments: Mapping[str, Mapping[str, Any]],
     classes: Classes | None,
     settings: Settings,
+    missing: Codes,
 ) -> tuple[list[Sample], Classes]:
     """A sample for each table, and the classes that they share."""
-    sources = [_source(*entry, target, group) for entry in _tables(data, instruments)]
+    sources = [_source(*entry, target, group) for entry in _tables(data, instruments, missing)]
+    columns = [str(column) for source in sources for column in source.table.columns]
+    for name in (name for source in sources for name in source.missing if name is not None):
+        if folded(name) not in map(folded, columns):
+            raise unknown("column in missing:", name, columns)
     classes = classes or _equal_bands(np.concatenate([source.ratings for source in sources]), target)
     return [_sample(source, classes, settings) for source in sources], classes
 
 
 def _tables(
-    data: Any, instruments: Mapping[str, Mapping[str, Any]]
-) -> list[tuple[str, pd.DataFrame, dict[str, Sequence[str]]]]:
-    """Each distinct table with its name, and with the items of the instruments that it answers."""
-    tables: list[tuple[str, pd.DataFrame, dict[str, Sequence[str]]]] = []
-    shared = None if data is None else _table(data, {})
+    data: Any, instruments: Mapping[str, Mapping[str, Any]], missing: Codes
+) -> list[tuple[str, pd.DataFrame, Codes, dict[str, Sequence[str]]]]:
+    """Each distinct table with its name, its missing codes and the items of the instruments that it answers."""
+    tables: list[tuple[str, pd.DataFrame, Codes, dict[str, Sequence[str]]]] = []
+    shared = None if data is None else table_of(data, {}, missing)
     for name, instrument in instruments.items():
         options = file_options(instrument)
-        table = _table(instrument["data"], options) if "data" in instrument else shared
+        codes = checked_codes("missing", instrument["missing"]) if "missing" in instrument else missing
+        table = table_of(instrument["data"], options, codes) if "data" in instrument else shared
         if table is None:
             raise InputError(f'The instrument {listed([name])} has no data. Add a line such as data = "answers.csv".')
-        if same := next((items for _, known, items in tables if known.equals(table)), None):
+        if same := next((items for _, known, its, items in tables if known.equals(table) and its == codes), None):
             same[name] = instrument["items"]
         else:
             label = table.attrs.get("file") or ("the data" if table is shared else f"the data of {name}")
-            label += f" ({name})" if any(label == known for known, _, _ in tables) else ""
-            tables.append((label, table, {name: instrument["items"]}))
+            label += f" ({name})" if any(label == known for known, *_ in tables) else ""
+            tables.append((label, table, codes, {name: instrument["items"]}))
     return tables
 
 
-def _table(data: Any, options: Mapping[str, Any]) -> pd.DataFrame:
-    return read_table(data, **options) if isinstance(data, str | PathLike) else as_frame(data)
+def table_of(data: object, options: Mapping[str, Any], missing: Codes) -> pd.DataFrame:
+    if isinstance(data, str | PathLike):
+        return read_table(data, na_values=text_codes(missing), **options)
+    return as_frame(data)
 
 
 def _source(
-    name: str, table: pd.DataFrame, instruments: Mapping[str, Sequence[str]], target: str, group: str | None
+    name: str,
+    table: pd.DataFrame,
+    missing: Codes,
+    instruments: Mapping[str, Sequence[str]],
+    target: str,
+    group: str | None,
 ) -> _Source:
     def column(wanted: str, role: str) -> str:
         try:
@@ -107,10 +123,10 @@ def _source(
                 raise InputError(f"{role} lists the {kind} {listed([special])} as an item. Remove it from the items.")
         if repeated := [item for position, item in enumerate(found) if item in found[:position]]:
             raise InputError(f"{role} lists the column {listed(repeated[:1])} more than once. Remove the copies.")
-    ratings = numeric_column(table, target)
+    ratings = answers_in(table, target, missing)
     if ratings.isna().all():
         raise InputError(f"No row of {name} has a rating in {listed([target])}. Check that it is the right column.")
-    return _Source(name, table, ratings, group, items)
+    return _Source(name, table, missing, ratings, group, items)
 
 
 def _equal_bands(ratings: Floats, target: str) -> Classes:
@@ -126,7 +142,7 @@ def _equal_bands(ratings: Floats, target: str) -> Classes:
 def _sample(source: _Source, classes: Classes, settings: Settings) -> Sample:
     rated = np.flatnonzero(source.ratings.notna())
     columns = dict.fromkeys(item for items in source.items.values() for item in items)
-    answers = pd.DataFrame({item: numeric_column(source.table, item).to_numpy()[rated] for item in columns})
+    answers = pd.DataFrame({item: answers_in(source.table, item, source.missing).to_numpy()[rated] for item in columns})
     ratings = Outcome(source.ratings.to_numpy()[rated], name=str(source.ratings.name))
     banded = _banded(source, ratings, rated, classes)
     groups = _groups(source, rated, settings)

@@ -25,7 +25,19 @@ _REQUIRED = {
     "seed": "a whole number that makes the study repeatable, as in seed = 1",
     "instruments": 'a table [instruments] with lines such as NASA-TLX = ["mental", "effort"]',
 }
-_OPTIONAL = ("data", "classes", "partitions", "p", "folds", "repeats", "sampling", "models", "group", "title")
+_OPTIONAL = (
+    "data",
+    "missing",
+    "classes",
+    "partitions",
+    "p",
+    "folds",
+    "repeats",
+    "sampling",
+    "models",
+    "group",
+    "title",
+)
 
 
 class Classes(NamedTuple):
@@ -82,8 +94,10 @@ def _refuse_misplaced(spec: Mapping[str, Any]) -> None:
     """In TOML, a line added at the end of the file falls into the last table."""
     for table in ("classes", "instruments"):
         for key, value in spec[table].items() if isinstance(spec.get(table), dict) else ():
-            is_instrument = table == "instruments" and isinstance(value, list | dict) and key != "models"
-            if key in (*_REQUIRED, *_OPTIONAL) and not is_instrument:
+            is_instrument = (
+                table == "instruments" and isinstance(value, list | dict) and key not in ("models", "missing")
+            )
+            if key in (*_REQUIRED, *_OPTIONAL, *FILE_OPTIONS) and not is_instrument:
                 raise InputError(f"{key!r} stands under [{table}]. Move it above the first line in square brackets.")
 
 
@@ -150,7 +164,9 @@ def checked_instruments(instruments: Any) -> dict[str, dict[str, Any]]:
             raise InputError(f"The instrument {listed([name])} has a control character in its name. Rename it.")
         table = dict(value) if isinstance(value, Mapping) else {"items": value}
         where = f"the instrument {listed([name])}"
-        check_keys(table, ("items", "data", *FILE_OPTIONS), where)
+        check_keys(table, ("items", "data", "missing", *FILE_OPTIONS), where)
+        if "missing" in table and "data" not in table:
+            raise InputError(f"'missing' stands in {where}, which has no data of its own. Move it beside data.")
         checked[name] = table | {"items": names_in(f"The items of {where}", table.get("items"))}
     return checked
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from circumflex.common.arguments import named_arguments
 from circumflex.common.errors import InputError, listed
 from circumflex.r.check.rerun import require_r
-from circumflex.study.data import Sample, load_samples
+from circumflex.study.data import Sample, load_samples, table_of
 from circumflex.study.findings import Findings, StudyResult, scores_table
 from circumflex.study.folder import REPORT, claimed
 from circumflex.study.models import FAMILIES, MODELS, Entry, Family, StudyModel
@@ -26,7 +26,7 @@ from circumflex.study.spec import (
     file_options,
     read_spec,
 )
-from circumflex.tables.readers.files import read_table
+from circumflex.tables.readers.gaps import GivenCodes, checked_codes
 
 if TYPE_CHECKING:
     from circumflex.study.report.report import Report
@@ -61,6 +61,9 @@ class Study:
         A subset of the four.
     group : str, optional
         The column that names the respondent. A respondent's rows stay on one side of every split.
+    missing : list or dict, optional
+        The codes for a missing answer or rating, such as `[-99]`; or such a list for each column. A usual code far
+        from a column's other values is an error until this settles it: `[]` says that there are none.
     title : str, optional
         The report's heading.
 
@@ -89,6 +92,7 @@ class Study:
         sampling: str | None = "up",
         models: Sequence[str] | None = None,
         group: str | None = None,
+        missing: GivenCodes | None = None,
         title: str | None = None,
     ) -> None:
         self.settings = checked_settings(seed, partitions, p, folds, repeats, sampling, models)
@@ -98,7 +102,8 @@ class Study:
         tables = checked_instruments(instruments)
         self.instruments = list(tables)
         given = None if classes is None else checked_classes(classes)
-        self.samples, self.classes = load_samples(data, target, group, tables, given, self.settings)
+        codes = checked_codes("missing", missing)
+        self.samples, self.classes = load_samples(data, target, group, tables, given, self.settings, codes)
         sources = [data, *(table.get("data") for table in tables.values())]
         self._inputs = [Path(source) for source in sources if isinstance(source, str | PathLike)]
 
@@ -113,7 +118,8 @@ class Study:
                 table["data"] = file.parent / checked_text("data", table["data"])
         options, source = file_options(spec), spec.get("data")
         spec = {key: value for key, value in spec.items() if key not in options}
-        spec.update(data=source and read_table(source, **options), instruments=instruments)
+        codes = checked_codes("missing", spec.get("missing"))
+        spec.update(data=source and table_of(source, options, codes), instruments=instruments)
         study = cls(**spec)
         study._inputs += [file, source] if source else [file]
         return study
