@@ -87,7 +87,7 @@ class Written:
 
     def _numbers(self, mark: str) -> pd.Series:
         joined = "\0".join(self.texts).translate(_TO_PYTHON[mark])
-        plain: dict[Cell, str] = dict(zip(self.texts, joined.split("\0"), strict=False)) | {"": "nan"}
+        plain: dict[Cell, str] = dict(zip(["", *self.texts], ["nan", *joined.split("\0")], strict=False))
         numbers = pd.Series([plain.get(cell, cell) for cell in self.cells], dtype=object)
         if "." in joined or not re.search(r"\d{16}", joined):
             return numbers.astype(np.float64)

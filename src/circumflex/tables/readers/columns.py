@@ -17,7 +17,7 @@ def match_column(table: pd.DataFrame, name: str) -> str:
     """The table's own name for a column, despite letter case and stray spaces, when only one column fits."""
     if name in table.columns:
         return name
-    fitting = [column for column in table.columns if folded(column) == folded(name)]
+    fitting: list[str] = [column for column in table.columns if folded(column) == folded(name)]
     if len(fitting) > 1:
         raise InputError(f"Column {listed([name])} could be any of {listed(fitting)}. Spell it exactly.")
     if not fitting:

@@ -232,5 +232,5 @@ def _parsed(data: bytes, start: int, sep: str, mark: str, texts: Sequence[int]) 
 def _needs_text(column: pd.Series) -> bool:
     """pandas may round long identifiers, and mixes types where words begin far down a column."""
     if column.dtype.kind == "O":
-        return pd.api.types.infer_dtype(column) != "string"
+        return bool(pd.api.types.infer_dtype(column) != "string")
     return column.dtype.kind in "uf" and bool((np.abs(column.to_numpy()) >= 1e15).any())
