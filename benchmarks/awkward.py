@@ -62,6 +62,8 @@ def awkward_case(method, seed):
     table = x.iloc[:n].assign(y=y)
     if rng.random() < 0.15:
         table = table.iloc[np.r_[:n, rng.integers(0, rng.integers(2, n), n // 2)]].reset_index(drop=True)
+    if "weights" in arguments:
+        arguments["weights"] = np.resize(arguments["weights"], len(table))
     formula = None
     if by_formula:
         formula = (
@@ -166,8 +168,22 @@ def _c50_arguments(rng, y):
     return {"tune_grid": {"trials": trials, "model": str(rng.choice(["tree", "rules"])), "winnow": rng.random() < 0.4}}
 
 
+def _gbm_arguments(rng, y):
+    """The leaves are small enough for the bag of a resample, unless down-sampling leaves it few rows."""
+    least = int(rng.integers(1, min(max(len(y) // 15, 1), 10) + 1))
+    grid = {"n.trees": [4, 15], "interaction.depth": int(rng.integers(1, 8)), "n.minobsinnode": least}
+    arguments = {"tune_grid": grid | {"shrinkage": float(rng.choice([0.01, 0.1, 0.3]))}}
+    arguments["bag_fraction"] = float(rng.choice([0.5, 0.7, 1])) if len(y) > 30 else 1.0
+    arguments["control"] = {"class_probs": isinstance(y, pd.Categorical) and rng.random() < 0.3}
+    if rng.random() < 0.25:
+        arguments["weights"] = rng.choice([0, 0.5, 1, 3.3], len(y), p=[0.05, 0.3, 0.35, 0.3])
+        arguments["control"]["sampling"] = None
+    return arguments
+
+
 _ARGUMENTS = {
     "lm": _lm_arguments,
     "rpart": _rpart_arguments,
     "C5.0": _c50_arguments,
+    "gbm": _gbm_arguments,
 }

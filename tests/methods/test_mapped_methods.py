@@ -1,4 +1,4 @@
-"""rf, gbm, treebag, svmLinear, svmRadial, glmnet and nb. R's answers come from r_answers/mapped_methods.R."""
+"""rf, treebag, svmLinear, svmRadial, glmnet and nb. R's answers come from r_answers/mapped_methods.R."""
 
 import pickle
 from dataclasses import replace
@@ -19,7 +19,6 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 QUICK = {
     "rf": {"ntree": 15, "tune_grid": {"mtry": 2}},
-    "gbm": {"tune_grid": {"n.trees": 20, "interaction.depth": 2, "shrinkage": 0.3, "n.minobsinnode": 3}},
     "treebag": {"nbagg": 9},
     "svmLinear": {},
     "svmRadial": {"tune_grid": {"sigma": 0.2, "C": 2}},
@@ -27,7 +26,7 @@ QUICK = {
     "nb": {"tune_grid": {"fL": 1, "usekernel": False, "adjust": 1}},
 }
 REGRESSORS = [method for method in QUICK if method != "nb"]
-TREES = ["rf", "gbm", "treebag"]
+TREES = ["rf", "treebag"]
 FOR_WORDS = ["svmLinear", "nb", "glmnet"]
 PREDICTORS = ["x", "z", "g", "t"]
 PUBMED = SHARED / "text/pubmed_causal.csv"
@@ -115,11 +114,6 @@ def test_trees_take_gaps_and_group_levels(method):
     ("method", "default", "random"),
     [
         ("rf", [[2], [4]], [[1], [4]]),
-        (
-            "gbm",
-            [[50, 1, 0.1, 10], [50, 2, 0.1, 10], [100, 1, 0.1, 10], [100, 2, 0.1, 10]],
-            [[1328, 7, 0.1218074767, 15], [1861, 1, 0.5391354213, 18]],
-        ),
         ("svmLinear", [[1]], [[0.4940160938], [1.4967761696]]),
         (
             "svmRadial",
@@ -146,9 +140,7 @@ def test_mtry_grid(columns, length, mtry):
     assert fit.results["mtry"].tolist() == mtry
 
 
-@pytest.mark.parametrize(
-    ("method", "parameter", "values"), [("gbm", "n.trees", [5, 20]), ("glmnet", "lambda", [0.01, 1])]
-)
+@pytest.mark.parametrize(("method", "parameter", "values"), [("glmnet", "lambda", [0.01, 1])])
 def test_a_sub_model_scores_as_its_own_fit_would(method, parameter, values):
     control = cx.TrainControl("cv", 3, class_probs=True, summary_function=cx.multi_class_summary)
 
@@ -166,11 +158,6 @@ def test_a_sub_model_scores_as_its_own_fit_would(method, parameter, values):
         ("svmRadial", {"sigma": [0.1, 0.2], "C": [2, 1]}, {"sigma": 0.2, "C": 1}),
         ("glmnet", {"alpha": [1, 0.5], "lambda": [0.01, 0.1]}, {"alpha": 0.5, "lambda": 0.1}),
         ("nb", None, {"usekernel": False}),
-        (
-            "gbm",
-            {"n_trees": [20, 10], "interaction_depth": [2, 1], "shrinkage": 0.1, "n_minobsinnode": 5},
-            {"n.trees": 10, "interaction.depth": 1},
-        ),
     ],
 )
 def test_a_tie_goes_to_the_simplest(method, grid, simplest):
@@ -185,7 +172,6 @@ def test_a_tie_goes_to_the_simplest(method, grid, simplest):
         ("rf", X, SPECIES, {"ntree": 500}, [8.99, 2.11, 43.03, 45.15], 5),
         ("rf", OTHERS, SEPAL, {"ntree": 300}, [7.84, 66.52, 25.21], 5),
         ("rf", OTHERS, SEPAL, {"ntree": 500, "importance": True}, [26.07, 47.63, 17.55], 5),
-        ("gbm", OTHERS, SEPAL, {"tune_grid": None}, [9.29, 237.78, 9.92], 10),
         ("treebag", X, SPECIES, {"nbagg": 25}, [53.588880, 32.349065, 93.724144, 93.024789], 1e-5),
     ],
 )
@@ -203,19 +189,6 @@ def test_permutation_importance_changes_no_tree():
 def test_a_forest_leaves_nodes_of_nodesize_rows_whole():
     assert quick(OTHERS, SEPAL, "rf", nodesize=150).predict(X).nunique() == 1
     assert quick(OTHERS, SEPAL, "rf", nodesize=149, ntree=1).predict(X).nunique() == 2
-
-
-def test_gbm_draws_rs_rows_and_takes_rs_first_steps():
-    grid = {"n.trees": 3, "interaction.depth": 2, "shrinkage": 0.1, "n.minobsinnode": 10}
-    fit = quick(OTHERS, SEPAL, "gbm", cx.TrainControl(number=1, seeds=[[1], [1]]), tune_grid=grid)
-    assert fit.predict(X.iloc[[0, 139]]).tolist() == pytest.approx([5.6563568, 5.9850335], abs=1e-7)
-
-
-def test_gbms_depth_counts_splits():
-    grid = {"n.trees": 1, "interaction.depth": 3, "shrinkage": 1, "n.minobsinnode": 5}
-    predicted = quick(OTHERS, SEPAL, "gbm", tune_grid=grid, bag_fraction=1, verbose=False).predict(X)
-    assert predicted.nunique() == 4
-    assert np.allclose(SEPAL.groupby(predicted).transform("mean"), predicted)
 
 
 @pytest.mark.parametrize(("field", "value"), [("children", 0), ("children", 10**6), ("column", 4), ("value", 3)])
@@ -323,8 +296,6 @@ def test_real_sentences(method, accuracy):
     ("x", "y", "method", "settings", "message"),
     [
         (X, SPECIES, "glmnet", {"family": "binomial"}, "calls for 'multinomial'"),
-        (OTHERS, SEPAL, "gbm", {"distribution": "bernoulli"}, "make it a category"),
-        (X[::15], SPECIES[::15], "gbm", {}, "Lower n.minobsinnode"),
         (X, SPECIES, "rf", {"ntree": 0}, "ntree=0"),
         (X, SPECIES, "glmnet", {"tune_grid": None, "tune_length": 10_000}, "100,000,000 candidates"),
         (X.assign(flag=SPECIES.eq("setosa") * 1), SPECIES, "nb", {}, "'flag' is constant within a class"),

@@ -5,7 +5,7 @@ options(digits = 10)
 x <- as.matrix(iris[, 1:4])
 y <- iris[, 5]
 
-for (method in c("rf", "gbm", "svmLinear", "svmRadial", "glmnet")) for (search in c("grid", "random")) {
+for (method in c("rf", "svmLinear", "svmRadial", "glmnet")) for (search in c("grid", "random")) {
   set.seed(1)
   print(getModelInfo(method, regex = FALSE)[[1]]$grid(x, y, 2, search))
 }
@@ -22,11 +22,6 @@ importance <- function(...) {
 importance(x, y, "rf", tuneGrid = data.frame(mtry = 2))
 importance(x[, 2:4], x[, 1], "rf", tuneGrid = data.frame(mtry = 2))
 importance(x[, 2:4], x[, 1], "rf", tuneGrid = data.frame(mtry = 2), importance = TRUE)
-library(gbm)
-importance(x[, 2:4], x[, 1], "gbm", verbose = FALSE)
 importance(x, y, "treebag")
-set.seed(1)
-boosted <- gbm.fit(iris[, 2:4], x[, 1], distribution = "gaussian", n.trees = 3, interaction.depth = 2, shrinkage = 0.1)
-print(predict(boosted, iris[c(1, 140), 2:4], 3))
 
 print(predict(klaR::NaiveBayes(iris[, 1:4], y, usekernel = TRUE), iris[c(51, 71, 84, 107, 134), 1:4])$posterior)

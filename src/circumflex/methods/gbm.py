@@ -1,34 +1,85 @@
 """Stochastic gradient boosting (Friedman, 2002): caret's "gbm"."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from circumflex.common import extended
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError
-from circumflex.common.kernels import kernel
 from circumflex.common.stored import is_array, require_sound, stored
-from circumflex.methods.base.classes import Classes, class_shares
-from circumflex.methods.base.counterpart import Counterpart
-from circumflex.methods.base.ensemble import Grower, Singles, TreeInputs, Trees, gains
+from circumflex.methods.base.classes import Classes
+from circumflex.methods.base.counterpart import ONE_PREDICTOR, ORDERED_CONTRASTS, Counterpart, Difference, Usage
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
 from circumflex.methods.base.model import Importance, Model, Prediction
-from circumflex.methods.base.parameters import (
-    Candidate,
-    choice,
-    flag,
-    number,
-    refuse_crossed_length,
-    refuse_family,
-    whole,
-)
-from circumflex.solvers.units import Units
+from circumflex.methods.base.parameters import Candidate, choice, number, refuse_crossed_length, refuse_family, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
+from circumflex.trees.boosting.fitting import Settings, boost, table_of
+from circumflex.trees.boosting.layout import BERNOULLI, GAUSSIAN, MULTINOMIAL, Table
+from circumflex.trees.boosting.links import shares_of
+from circumflex.trees.boosting.trees import Trees
 
-_LONGEST_STEP = 19.0  # in log odds; Newton's step has no bound in a leaf of confident mistakes
+LevelsMet = tuple[Ints | None, ...]
+"""For each factor, the levels in a fit's rows. None for a numeric column."""
+
+_DEEPEST_IN_R = 49
+
+
+def _has_adjacent_values(usage: Usage) -> bool:
+    rising = np.sort(usage.prepared.values, axis=0)
+    below, above = rising[:-1], rising[1:]
+    return bool(np.any((below < above) & (0.5 * (below + above) == below)))
+
+
+def _has_weightless_gaps(usage: Usage) -> bool:
+    weights = usage.data.weights
+    if weights is None or usage.data.y.has_classes:
+        return False
+    most = usage.prepared.gaps()[weights == 0].sum(axis=0).max()
+    return any(most >= candidate["n.minobsinnode"] for candidate in usage.grid)
+
+
+def _has_empty_column(usage: Usage) -> bool:
+    gaps = usage.prepared.gaps()
+    return bool(gaps.any()) and any(gaps[rows].all(axis=0).any() for rows in usage.fitted_rows())
+
+
+_DIFFERENCES = (
+    ORDERED_CONTRASTS,
+    ONE_PREDICTOR._replace(applies=lambda usage: len(usage.data.y.levels) > 2 and ONE_PREDICTOR.applies(usage)),
+    Difference(
+        "adjacent values",
+        "Two values of a column differ only in their last bit. If gbm cuts between them, R sends rows to the wrong "
+        "side, and may predict wildly. circumflex parts them.",
+        _has_adjacent_values,
+    ),
+    Difference(
+        "multinomial on two classes",
+        "R loses the predicted classes and exchanges the probabilities. circumflex keeps both in place.",
+        lambda usage: len(usage.data.y.levels) == 2 and usage.options.get("distribution") == "multinomial",
+    ),
+    Difference(
+        "missing values without weight",
+        "If all the rows on a branch for missing values have weight 0, R predicts NaN there. circumflex gives that "
+        "branch the mean of the other two.",
+        _has_weightless_gaps,
+    ),
+    Difference(
+        "column without values",
+        "R refuses a predictor that is missing in all the rows of a fit. circumflex leaves it unused.",
+        _has_empty_column,
+        stops_r=True,
+    ),
+    Difference(
+        "deep trees",
+        f"R refuses an interaction.depth above {_DEEPEST_IN_R}. circumflex takes it.",
+        lambda usage: any(candidate["interaction.depth"] > _DEEPEST_IN_R for candidate in usage.grid),
+        stops_r=True,
+    ),
+)
 
 
 class Gbm(Method):
@@ -43,11 +94,14 @@ class Gbm(Method):
     fixed_options = (
         number("bag_fraction", "Share of the rows that each tree sees", high=1, above_low=True),
         choice("distribution", "Kind of outcome", "gaussian", "bernoulli", "multinomial"),
-        flag("verbose", "Accepted for R scripts; nothing is printed"),
     )
-    counterpart = Counterpart(("gbm",), tolerance=None, takes_factors=True, needs_two_levels=True)
+    counterpart = Counterpart(("gbm",), differences=_DIFFERENCES, takes_factors=True, needs_two_levels=True)
     takes_gaps = True
     takes_factors = True
+    takes_weights = True
+
+    def r_options(self, data: Dataset) -> dict[str, object]:
+        return super().r_options(data) | {"verbose": False}
 
     def check_data(self, data: Dataset) -> None:
         refuse_family(self.options, "distribution", data.y, for_two="bernoulli")
@@ -67,106 +121,123 @@ class Gbm(Method):
         return {parameter.name: value for parameter, value in zip(self.parameters, values, strict=True)}
 
     def jobs(self, grid: Grid) -> list[Job]:
-        return shared_jobs(grid, "n.trees")
+        order = ("shrinkage", "interaction.depth", "n.minobsinnode")
+        return sorted(shared_jobs(grid, "n.trees"), key=lambda job: [job.fitted[name] for name in order])
 
     def complexity(self, candidate: Candidate) -> tuple[float, ...]:
-        return (candidate["n.trees"], candidate["interaction.depth"], candidate["shrinkage"])
+        return tuple(candidate[parameter.name] for parameter in self.parameters)
 
-    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "BoostedModel":
-        classes, bag = Classes.of(data.y), int(len(data) * self.options.get("bag_fraction", 0.5))
-        if bag < 2 * candidate["n.minobsinnode"]:
+    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "GbmModel":
+        bag, least = len(data) * self.options.get("bag_fraction", 0.5), candidate["n.minobsinnode"]
+        if bag <= 2 * least + 1:
             raise FitError(
-                f"each tree sees {bag} rows, too few for two leaves of {candidate['n.minobsinnode']}. Lower "
+                f"each tree sees {int(bag)} rows, too few for two leaves of {least} with some to spare. Lower "
                 "n.minobsinnode in tune_grid, or raise bag_fraction"
             )
-        if classes:
-            is_binomial = len(classes) == 2 and self.options.get("distribution") != "multinomial"
-            targets, units = classes.indicators(data.y)[:, int(is_binomial) :], Units(np.zeros(1), np.ones(1))
-            start = np.log(targets.mean(axis=0) / (1 - targets.mean())) if is_binomial else np.zeros(len(classes))
-        else:
-            units, start = Units.of(data.y.values[:, None], ddof=1), np.zeros(1)
-            targets = units.standard(data.y.values[:, None])
-        inputs = TreeInputs.learn(data.x, targets)
-        trees, improvements = [], np.zeros(len(inputs.names))
-        for tree, steps in _boost(inputs.of(data.x), targets, bool(classes), start, bag, candidate, context.stream):
-            trees.append(Trees.of(tree, steps * units.spreads))
-            improvements += gains(tree) * units.spreads**2
-        return BoostedModel(classes, inputs, units.original(start), Trees.joined(trees), improvements)
+        loss = self._loss(data)
+        if _Prepared not in context.shared:
+            context.shared[_Prepared] = _prepared(data, loss)
+        classes, levels_met, table = context.shared[_Prepared]
+        rounds = candidate["n.trees"]
+        settings = Settings(loss, rounds, candidate["interaction.depth"], candidate["shrinkage"], least, int(bag))
+        return GbmModel(classes, tuple(data.x.names), levels_met, rounds, *boost(table, settings, context.stream.words))
+
+    def _loss(self, data: Dataset) -> int:
+        if not data.y.has_classes:
+            return GAUSSIAN
+        return MULTINOMIAL if len(data.y.levels) > 2 or self.options.get("distribution") == "multinomial" else BERNOULLI
 
 
-def _boost(
-    x: Singles, targets: Floats, logistic: bool, start: Floats, bag: int, candidate: Candidate, stream: Stream
-) -> Iterator[tuple[Any, Floats]]:
-    """Each tree with the step of each of its nodes. In every round the outcomes take turns."""
-    scores = np.tile(start, (len(x), 1))
-    limits = {"max_leaf_nodes": candidate["interaction.depth"] + 1, "min_samples_leaf": candidate["n.minobsinnode"]}
-    grower = Grower(x, np.random.RandomState(0), **limits)  # it only picks among columns that tie
-    for _ in range(candidate["n.trees"]):
-        rows = _selected(stream.runif(len(x)), bag)
-        fitted = class_shares(scores)[:, -len(start) :] if logistic else scores
-        curvatures = fitted * (1 - fitted) if logistic else np.ones_like(fitted)
-        for k, residuals in enumerate((targets - fitted).T):
-            tree = grower.grow(rows, residuals)
-            leaves = tree.apply(x)
-            slope, curvature = (
-                np.bincount(leaves[rows], a[rows], tree.node_count) for a in (residuals, curvatures[:, k])
-            )
-            steps = slope / np.maximum(curvature, 1e-150)
-            steps = candidate["shrinkage"] * (np.clip(steps, -_LONGEST_STEP, _LONGEST_STEP) if logistic else steps)
-            scores[:, k] += steps[leaves]
-            yield tree, steps
+class _Prepared(NamedTuple):
+    """What all fits on the same rows have in common."""
+
+    classes: Classes
+    levels_met: LevelsMet
+    table: Table
 
 
-@kernel
-def _selected(uniforms: Floats, size: int) -> Ints:
-    """Selection sampling, with one uniform for each row. From the same seed, R's gbm takes the same rows."""
-    rows, taken = np.empty(size, np.int64), 0
-    for row in range(len(uniforms)):
-        if uniforms[row] * (len(uniforms) - row) < size - taken:
-            rows[taken] = row
-            taken += 1
-    return rows
+def _prepared(data: Dataset, loss: int) -> _Prepared:
+    classes, columns = Classes.of(data.y), data.x.columns
+    targets = classes.indicators(data.y) if classes else data.y.values[:, None]
+    levels_met = tuple(
+        None if column.kind == "numeric" else np.unique(values[~np.isnan(values)]).astype(np.int64)
+        for column, values in zip(columns, data.x.values.T, strict=True)
+    )
+    unordered = _level_counts(levels_met) * [column.kind != "ordered" for column in columns]
+    x = _renumbered(data.x, levels_met)
+    table = table_of(x, unordered, targets if loss == MULTINOMIAL else targets[:, :1], _weights(data))
+    return _Prepared(classes, levels_met, table)
 
 
-@stored("BoostedModel")
+def _weights(data: Dataset) -> Floats:
+    """With a mean of 1."""
+    if data.weights is None:
+        return np.ones(len(data))
+    if not data.weights.any():
+        raise FitError("all these rows have weight 0")
+    return data.weights * len(data) / extended.total(data.weights)
+
+
+def _level_counts(levels_met: LevelsMet) -> Ints:
+    return np.array([0 if met is None else len(met) for met in levels_met], np.int64)
+
+
+def _renumbered(x: Features, levels_met: LevelsMet) -> Floats:
+    """Each level as its position among those that the fit met. Any other is a gap."""
+    values = x.values.copy()
+    for codes, met in zip(values.T, levels_met, strict=True):
+        if met is not None:
+            codes[:] = np.where(np.isin(codes, met), np.searchsorted(met, codes), np.nan)
+    return values
+
+
+@stored("GbmModel")
 @dataclass(frozen=True, eq=False)
-class BoostedModel(Model):
+class GbmModel(Model):
     """The `final_model` of `train(method="gbm")`."""
 
     classes: Classes
-    inputs: TreeInputs
+    names: tuple[str, ...]
+    levels_met: LevelsMet
+    iterations: int
     start: Floats  # the scores before any tree: one, or one for each class
     trees: Trees
     improvements: Floats
 
     def predict(self, x: Features, probabilities: bool = False) -> Prediction:
-        return self._prediction(self.start + self.trees.sums(self.inputs.of(x), turns=len(self.start)), probabilities)
+        scores = np.tile(self.start, (len(x), 1))
+        return self._prediction(self.trees.advanced(scores, _renumbered(x, self.levels_met)), probabilities)
 
     def predict_candidates(
         self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
     ) -> list[Prediction]:
-        inputs, turns = self.inputs.of(x), len(self.start)
-        scores, done, predictions = self.start, 0, {}
+        values, scores = _renumbered(x, self.levels_met), np.tile(self.start, (len(x), 1))
+        done, predictions = 0, {}
         for rounds in sorted({candidate["n.trees"] for candidate in candidates}):
-            scores = scores + self.trees.sums(inputs, done * turns, rounds * turns, turns)
+            scores = self.trees.advanced(scores, values, done, rounds)
             done, predictions[rounds] = rounds, self._prediction(scores, probabilities)
         return [predictions[candidate["n.trees"]] for candidate in candidates]
 
     def _prediction(self, scores: Floats, probabilities: bool) -> Prediction:
-        if not self.classes:
-            return Prediction(scores[:, 0])
-        return self.classes.prediction(class_shares(scores), probabilities)
+        return self.classes.prediction(shares_of(scores), probabilities) if self.classes else Prediction(scores[:, 0])
 
     def importance(self) -> Importance:
-        return Importance(self.inputs.names, self.improvements[:, None])
+        return Importance(self.names, self.improvements[:, None])
 
     def check(self) -> None:
-        columns = len(self.inputs.names)
-        require_sound(self.trees.is_sound(columns) and is_array(self.improvements, columns))
-        require_sound(is_array(self.start, None) and len(self.start) in (1, len(self.classes) or 1))
+        columns, classes = len(self.names), len(self.classes)
+        require_sound(is_array(self.improvements, columns) and len(self.levels_met) == columns)
+        for met in self.levels_met:
+            require_sound(met is None or (is_array(met, None, dtype=np.int64) and np.all(met[1:] > met[:-1])))
+        require_sound(is_array(self.start, classes or 1) or (classes == 2 and is_array(self.start, 1)))
+        require_sound(isinstance(self.trees, Trees) and len(self.trees) % len(self.start) == 0)
+        require_sound(self.trees.suits(_level_counts(self.levels_met)))
 
     def __str__(self) -> str:
         task = f"{len(self.classes)} classes" if self.classes else "regression"
-        return f"Gradient boosting with {len(self.trees) // len(self.start):,} iterations, for {task}"
+        return (
+            f"Gradient boosting with {self.iterations:,} iterations, for {task}\n"
+            f"Predictors used: {np.count_nonzero(self.improvements):,} of {len(self.names):,}"
+        )
 
     __repr__ = __str__

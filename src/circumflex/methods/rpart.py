@@ -9,7 +9,7 @@ import pandas as pd
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError
 from circumflex.common.stored import stored
-from circumflex.methods.base.counterpart import Counterpart, Difference, RCall, Usage
+from circumflex.methods.base.counterpart import ORDERED_CONTRASTS, Counterpart, RCall
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
 from circumflex.methods.base.model import Importance, Model, Prediction, Size
 from circumflex.methods.base.parameters import Candidate, number, whole
@@ -21,19 +21,6 @@ from circumflex.trees.cart.tree import UNPRUNED, CartTree
 from circumflex.trees.outline import Branch
 
 _CP = number("cp", "Complexity Parameter")
-
-
-def _splits_on_contrasts(usage: Usage) -> bool:
-    """Up to two levels have no equal contrast values for rounding to part."""
-    return usage.by_formula and any(c.kind == "ordered" and len(c.levels) > 2 for c in usage.data.x.columns)
-
-
-_ORDERED_CONTRASTS = Difference(
-    "ordered contrasts",
-    "A formula codes an ordered factor as polynomials. In R their equal values differ by rounding, and rpart may "
-    "split between them; in circumflex they are equal. Passing x and y avoids this.",
-    _splits_on_contrasts,
-)
 
 
 class Rpart(Method):
@@ -48,7 +35,7 @@ class Rpart(Method):
     counterpart = Counterpart(
         ("rpart",),
         takes_factors=True,
-        differences=(_ORDERED_CONTRASTS,),
+        differences=(ORDERED_CONTRASTS,),
         parameter_units={"cp": 1e-4},  # a difference of two risks, as a share of the root's
     )
     takes_gaps = True

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from circumflex.saving import format1_boosting
 from circumflex.training.pipeline import Preparation
 
 FORMAT_VERSION = 2
@@ -11,6 +12,16 @@ FORMAT_VERSION = 2
 Fields = dict[str, Any]
 Part = tuple[str | None, Fields]
 """A tag and its fields. A part that has lost its class has no tag, and reaches its parent as a dict."""
+
+
+def _classless(fields: Fields) -> Part:
+    return None, fields
+
+
+def _forest(fields: Fields) -> Part:
+    from circumflex.methods.base.ensemble import TreeInputs, Trees
+
+    return "ForestModel", fields | {"inputs": TreeInputs(**fields["inputs"]), "trees": Trees(**fields["trees"])}
 
 
 def _fit(fields: Fields) -> Part:
@@ -29,8 +40,12 @@ def _fitted_pipeline(fields: Fields) -> Part:
 # For each old format, the tags whose fields changed in the next one. The parts inside a part are already current.
 UPGRADES: dict[int, dict[str, Callable[[Fields], Part]]] = {
     1: {
+        "BoostedModel": format1_boosting.boosted_model,
         "Fit": _fit,
+        "ForestModel": _forest,
         "Problem": _inputs,
+        "TreeInputs": _classless,
+        "Trees": _classless,
         "Workflow": _fitted_pipeline,
     },
 }

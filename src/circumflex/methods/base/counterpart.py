@@ -83,3 +83,10 @@ ABSENT_CLASS = Difference(
     "gives the class a probability of 0.",
     Usage.lacks_a_class,
 )
+ORDERED_CONTRASTS = Difference(
+    "ordered contrasts",
+    "A formula codes an ordered factor as polynomials. In R their equal values differ by rounding, and a tree may "
+    "split between them; in circumflex they are equal. Passing x and y avoids this.",
+    # Up to two levels have no equal contrast values for rounding to part.
+    lambda usage: usage.by_formula and any(c.kind == "ordered" and len(c.levels) > 2 for c in usage.data.x.columns),
+)

@@ -1,4 +1,4 @@
-"""Many scikit-learn trees, grown with little overhead and kept as flat arrays: the base of "rf" and "gbm"."""
+"""Many scikit-learn trees, grown with little overhead and kept as flat arrays: the base of "rf"."""
 
 import math
 from collections.abc import Sequence

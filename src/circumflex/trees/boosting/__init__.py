@@ -1,0 +1,1 @@
+"""Stochastic gradient boosting (Friedman, 2002), with the numbers of R's gbm."""
