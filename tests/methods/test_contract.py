@@ -15,8 +15,8 @@ from places import ROOT
 
 TABLE = mixed_table()
 QUICK = {"ntree": 10, "num_trees": 10, "nbagg": 5}  # for any method that has the option
-# test_text.py checks the transformers, which need a checkpoint.
-READY = [name for name in METHODS if name != "estimator" and not find_method(name).needs_text]
+# test_text.py checks the transformers, which need a checkpoint, and test_xgb_tree.py the one that needs xgboost.
+READY = [name for name in METHODS if name not in ("estimator", "xgbTree") and not find_method(name).needs_text]
 
 
 @pytest.mark.parametrize("name", READY)

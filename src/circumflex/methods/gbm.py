@@ -1,29 +1,21 @@
 """Stochastic gradient boosting (Friedman, 2002): caret's "gbm"."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from circumflex.common import extended
-from circumflex.common.arrays import Floats, Ints
+from circumflex.common.arrays import Floats
 from circumflex.common.errors import FitError
-from circumflex.common.stored import is_array, require_sound, stored
+from circumflex.methods.base.boosted import BoostedModel, LevelsMet, level_counts, renumbered
 from circumflex.methods.base.classes import Classes
 from circumflex.methods.base.counterpart import ONE_PREDICTOR, ORDERED_CONTRASTS, Counterpart, Difference, Usage
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
-from circumflex.methods.base.model import Importance, Model, Prediction
 from circumflex.methods.base.parameters import Candidate, choice, number, refuse_crossed_length, refuse_family, whole
 from circumflex.stream import Stream
-from circumflex.tables.encoded import Dataset, Features
+from circumflex.tables.encoded import Dataset
 from circumflex.trees.boosting.fitting import Settings, boost, table_of
 from circumflex.trees.boosting.layout import BERNOULLI, GAUSSIAN, MULTINOMIAL, Table
-from circumflex.trees.boosting.links import shares_of
-from circumflex.trees.boosting.trees import Trees
-
-LevelsMet = tuple[Ints | None, ...]
-"""For each factor, the levels in a fit's rows. None for a numeric column."""
 
 _DEEPEST_IN_R = 49
 
@@ -127,7 +119,7 @@ class Gbm(Method):
     def complexity(self, candidate: Candidate) -> tuple[float, ...]:
         return tuple(candidate[parameter.name] for parameter in self.parameters)
 
-    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "GbmModel":
+    def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "BoostedModel":
         bag, least = len(data) * self.options.get("bag_fraction", 0.5), candidate["n.minobsinnode"]
         if bag <= 2 * least + 1:
             raise FitError(
@@ -140,7 +132,9 @@ class Gbm(Method):
         classes, levels_met, table = context.shared[_Prepared]
         rounds = candidate["n.trees"]
         settings = Settings(loss, rounds, candidate["interaction.depth"], candidate["shrinkage"], least, int(bag))
-        return GbmModel(classes, tuple(data.x.names), levels_met, rounds, *boost(table, settings, context.stream.words))
+        return BoostedModel(
+            classes, tuple(data.x.names), levels_met, rounds, *boost(table, settings, context.stream.words)
+        )
 
     def _loss(self, data: Dataset) -> int:
         if not data.y.has_classes:
@@ -163,8 +157,8 @@ def _prepared(data: Dataset, loss: int) -> _Prepared:
         None if column.kind == "numeric" else np.unique(values[~np.isnan(values)]).astype(np.int64)
         for column, values in zip(columns, data.x.values.T, strict=True)
     )
-    unordered = _level_counts(levels_met) * [column.kind != "ordered" for column in columns]
-    x = _renumbered(data.x, levels_met)
+    unordered = level_counts(levels_met) * [column.kind != "ordered" for column in columns]
+    x = renumbered(data.x, levels_met)
     table = table_of(x, unordered, targets if loss == MULTINOMIAL else targets[:, :1], _weights(data))
     return _Prepared(classes, levels_met, table)
 
@@ -176,68 +170,3 @@ def _weights(data: Dataset) -> Floats:
     if not data.weights.any():
         raise FitError("all these rows have weight 0")
     return data.weights * len(data) / extended.total(data.weights)
-
-
-def _level_counts(levels_met: LevelsMet) -> Ints:
-    return np.array([0 if met is None else len(met) for met in levels_met], np.int64)
-
-
-def _renumbered(x: Features, levels_met: LevelsMet) -> Floats:
-    """Each level as its position among those that the fit met. Any other is a gap."""
-    values = x.values.copy()
-    for codes, met in zip(values.T, levels_met, strict=True):
-        if met is not None:
-            codes[:] = np.where(np.isin(codes, met), np.searchsorted(met, codes), np.nan)
-    return values
-
-
-@stored("GbmModel")
-@dataclass(frozen=True, eq=False)
-class GbmModel(Model):
-    """The `final_model` of `train(method="gbm")`."""
-
-    classes: Classes
-    names: tuple[str, ...]
-    levels_met: LevelsMet
-    iterations: int
-    start: Floats  # the scores before any tree: one, or one for each class
-    trees: Trees
-    improvements: Floats
-
-    def predict(self, x: Features, probabilities: bool = False) -> Prediction:
-        scores = np.tile(self.start, (len(x), 1))
-        return self._prediction(self.trees.advanced(scores, _renumbered(x, self.levels_met)), probabilities)
-
-    def predict_candidates(
-        self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
-    ) -> list[Prediction]:
-        values, scores = _renumbered(x, self.levels_met), np.tile(self.start, (len(x), 1))
-        done, predictions = 0, {}
-        for rounds in sorted({candidate["n.trees"] for candidate in candidates}):
-            scores = self.trees.advanced(scores, values, done, rounds)
-            done, predictions[rounds] = rounds, self._prediction(scores, probabilities)
-        return [predictions[candidate["n.trees"]] for candidate in candidates]
-
-    def _prediction(self, scores: Floats, probabilities: bool) -> Prediction:
-        return self.classes.prediction(shares_of(scores), probabilities) if self.classes else Prediction(scores[:, 0])
-
-    def importance(self) -> Importance:
-        return Importance(self.names, self.improvements[:, None])
-
-    def check(self) -> None:
-        columns, classes = len(self.names), len(self.classes)
-        require_sound(is_array(self.improvements, columns) and len(self.levels_met) == columns)
-        for met in self.levels_met:
-            require_sound(met is None or (is_array(met, None, dtype=np.int64) and np.all(met[1:] > met[:-1])))
-        require_sound(is_array(self.start, classes or 1) or (classes == 2 and is_array(self.start, 1)))
-        require_sound(isinstance(self.trees, Trees) and len(self.trees) % len(self.start) == 0)
-        require_sound(self.trees.suits(_level_counts(self.levels_met)))
-
-    def __str__(self) -> str:
-        task = f"{len(self.classes)} classes" if self.classes else "regression"
-        return (
-            f"Gradient boosting with {self.iterations:,} iterations, for {task}\n"
-            f"Predictors used: {np.count_nonzero(self.improvements):,} of {len(self.names):,}"
-        )
-
-    __repr__ = __str__

@@ -27,7 +27,7 @@ def boosted_model(fields: Fields) -> tuple[str, Fields]:
     # The starting scores were added last. As a last round of bare leaves they round as they did.
     trees = Trees.joined([trees, Trees.of_leaves(sign * start)])
     trees.check()
-    return "GbmModel", {
+    return "BoostedTreesModel", {
         "classes": fields["classes"],
         "names": inputs["names"],
         "levels_met": tuple(None if ranks is None else np.arange(len(ranks)) for ranks in inputs["level_ranks"]),

@@ -80,10 +80,10 @@ def refuse_family(options: Mapping[str, object], option: str, y: Outcome, for_tw
         )
 
 
-def refuse_crossed_length(length: int) -> None:
-    """For a default grid that crosses two parameters, before it is built."""
-    if length**2 > limits.GRID_CANDIDATES:
+def refuse_crossed_length(length: int, crossed: int = 2, times: int = 1) -> None:
+    """For a default grid that crosses so many parameters, and `times` settings of others, before it is built."""
+    if (candidates := times * length**crossed) > limits.GRID_CANDIDATES:
         raise InputError(
-            f"tune_length={length} makes {length**2:,} candidates, past the limit of {limits.GRID_CANDIDATES:,}. "
+            f"tune_length={length} makes {candidates:,} candidates, past the limit of {limits.GRID_CANDIDATES:,}. "
             "Lower it."
         )
