@@ -169,12 +169,14 @@ def _c50_arguments(rng, y):
 
 
 def _gbm_arguments(rng, y):
-    """The leaves are small enough for the bag of a resample, unless down-sampling leaves it few rows."""
+    """The leaves are small enough for the bag of a resample. Down-sampling to a rare class would leave too few rows."""
     least = int(rng.integers(1, min(max(len(y) // 15, 1), 10) + 1))
     grid = {"n.trees": [4, 15], "interaction.depth": int(rng.integers(1, 8)), "n.minobsinnode": least}
     arguments = {"tune_grid": grid | {"shrinkage": float(rng.choice([0.01, 0.1, 0.3]))}}
     arguments["bag_fraction"] = float(rng.choice([0.5, 0.7, 1])) if len(y) > 30 else 1.0
     arguments["control"] = {"class_probs": isinstance(y, pd.Categorical) and rng.random() < 0.3}
+    if isinstance(y, pd.Categorical) and y.value_counts().min() < 8 * least:
+        arguments["control"]["sampling"] = [None, "up"][rng.integers(2)]
     if rng.random() < 0.25:
         arguments["weights"] = rng.choice([0, 0.5, 1, 3.3], len(y), p=[0.05, 0.3, 0.35, 0.3])
         arguments["control"]["sampling"] = None

@@ -123,6 +123,13 @@ def test_scores_too_large_for_exp_still_give_probabilities():
         assert np.allclose(model.predict(fit.data.x, True).probabilities, fit.predict_proba())
 
 
+def test_a_fit_that_diverges_fails_alone():
+    with pytest.warns(UserWarning, match="3 of 6 fits failed.*without bound"):
+        fit = boosted(X, TABLE["three"], grid(100, 5, [0.01, 1], 1), CV)
+    assert fit.best_tune["shrinkage"] == 0.01
+    assert "WILL NOT RUN: In some resample the scores grew" in fit.to_r()
+
+
 def test_a_tie_goes_to_the_simplest():
     control = cx.TrainControl("cv", 2, summary_function=lambda frame: {"tied": 1})
     fit = boosted(X, TABLE["two"], grid([4, 2], [2, 1], [0.2, 0.1], [5, 3]), control)

@@ -14,7 +14,7 @@ from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jo
 from circumflex.methods.base.parameters import Candidate, choice, number, refuse_crossed_length, refuse_family, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset
-from circumflex.trees.boosting.fitting import Settings, boost, table_of
+from circumflex.trees.boosting.fitting import DIVERGED, Settings, boost, table_of
 from circumflex.trees.boosting.layout import BERNOULLI, GAUSSIAN, MULTINOMIAL, Table
 
 _DEEPEST_IN_R = 49
@@ -58,6 +58,13 @@ _DIFFERENCES = (
         "If all the rows on a branch for missing values have weight 0, R predicts NaN there. circumflex gives that "
         "branch the mean of the other two.",
         _has_weightless_gaps,
+    ),
+    Difference(
+        "unbounded scores",
+        "In some resample the scores grew without bound. R predicts NaN, and caret stops. circumflex records a failed "
+        "fit and goes on.",
+        lambda usage: DIVERGED in usage.failures,
+        stops_r=True,
     ),
     Difference(
         "column without values",

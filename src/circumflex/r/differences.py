@@ -21,7 +21,8 @@ def method_differences(fit: Fit) -> list[Difference]:
     control, record = fit.control, fit.record
     prepared = fit.pipeline.preparation.apply(fit.data.x)
     by_formula = fit.inputs.design is not None
-    usage = Usage(fit.data, prepared, by_formula, fit.splits, record.grid, record.options, control.class_probs)
+    causes = [cause for *_, cause in fit.tuning.failures]
+    usage = Usage(fit.data, prepared, by_formula, fit.splits, record.grid, record.options, control.class_probs, causes)
     needs_every_class = [ABSENT_CLASS] if control.sampling == "down" or control.class_probs else []
     return [one for one in dict.fromkeys([*needs_every_class, *counterpart_of(fit).differences]) if one.applies(usage)]
 

@@ -24,6 +24,7 @@ class Usage(NamedTuple):
     grid: Sequence[Candidate]
     options: Mapping[str, object]
     class_probs: bool
+    failures: Sequence[str]  # the cause of each fit that failed
 
     def fitted_rows(self) -> Iterator[Ints]:
         """The rows of the final fit, and then of each resample's."""

@@ -24,6 +24,7 @@ from circumflex.trees.boosting.trees import Trees
 
 # Rounds run in batches of about this many visits to a cell, so that Ctrl-C is heard and little room is set aside.
 _BATCH_CELLS = 50_000_000
+DIVERGED = "the boosted scores grew without bound. Lower shrinkage, or raise n.minobsinnode"
 
 
 class Settings(NamedTuple):
@@ -73,7 +74,7 @@ def boost(table: Table, settings: Settings, words: Ints) -> Boosted:
         grown = _room_for(classes * min(batch, settings.rounds - done), splits, most_levels)
         run_rounds(table, work, scratch, state, words, grown)
         if not np.isfinite(work.scores).all():
-            raise FitError("the boosted scores grew without bound. Lower shrinkage, or raise n.minobsinnode")
+            raise FitError(DIVERGED)
         parts.append(_filled(grown, state["nodes"][0], state["levels"][0]))
         is_split = grown.column != NONE
         improvements += np.bincount(grown.column[is_split], grown.improvement[is_split], columns)
