@@ -562,6 +562,13 @@ def test_excel_times_and_durations_are_times(folder):
     assert_same(seconds, pd.DataFrame({"at": [34200, np.nan], "took": [90000.0, 54]}))
 
 
+def test_excel_times_past_midnight_stay_times(folder):
+    book = openpyxl.load_workbook(workbook(folder / "a.xlsx", data=[["took"], [0.5], [1.25]]))
+    book["data"]["A2"].number_format = book["data"]["A3"].number_format = "h:mm"
+    book.save(folder / "a.xlsx")
+    assert cx.read_table(folder / "a.xlsx")["took"].tolist() == [pd.Timedelta(hours=12), pd.Timedelta(hours=30)]
+
+
 def test_a_number_formatted_as_an_impossible_date_is_no_gap(folder):
     book = openpyxl.load_workbook(workbook(folder / "a.xlsx", data=[["a", "b"], [1, 10**9]]))
     book["data"]["B2"].number_format = "yyyy-mm-dd"

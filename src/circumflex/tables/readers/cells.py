@@ -99,9 +99,18 @@ class Written:
     def _labels(self) -> pd.Series:
         if all(str(cell).lower() in _TRUTHS for cell in self.cells if cell != ""):
             return plain_truths([_TRUTHS.get(str(cell).lower()) for cell in self.cells])
-        if {type(cell) for cell in self.cells if cell != ""} in ({datetime.datetime}, {datetime.timedelta}):
-            return pd.Series([None if cell == "" else cell for cell in self.cells])
+        has_times = any(isinstance(cell, datetime.timedelta) for cell in self.cells)
+        cells = [_as_duration(cell) for cell in self.cells] if has_times else self.cells
+        if {type(cell) for cell in cells if cell != ""} in ({datetime.datetime}, {datetime.timedelta}):
+            return pd.Series([None if cell == "" else cell for cell in cells])
         return pd.Series([math.nan if cell == "" else str(cell) for cell in self.cells])
+
+
+def _as_duration(cell: Cell) -> Cell:
+    """Under a format for the time of day, Excel's 30 hours are a date on the first day of its calendar."""
+    if isinstance(cell, datetime.datetime) and cell < datetime.datetime(1900, 2, 28):
+        return cell - datetime.datetime(1899, 12, 31)
+    return cell
 
 
 def _may_be_ticks(text: str) -> bool:

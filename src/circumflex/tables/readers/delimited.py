@@ -23,6 +23,7 @@ from circumflex.tables.readers.header import ROWS_IN_VIEW, Row, header_and_body,
 _SEPARATORS = "\t;,|"
 _WRITE_TABLE = re.compile(r'"[^"\n]*"(?: "[^"\n]*")++\n|"[^"\n]*"\n"1" [^\t;,|]')
 _SEP_LINE = re.compile(r'"?sep=(.)"?[ \t;,]*(?=\n)', re.IGNORECASE)
+_CELLS_IN_VIEW = 2_000
 _NO_MARK = "\x01"  # a decimal mark that no number has, so that pandas reads only whole numbers
 _AS_WRITTEN = {
     "header": None,
@@ -39,7 +40,7 @@ def read_delimited(
     file: Path, codes: Codes, sep: str | None = None, decimal: str | None = None, encoding: str | None = None
 ) -> pd.DataFrame:
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '"\r\n\0'):
-        raise InputError(f"sep={sep!r} is not usable: it must be one character, such as ';'.")
+        raise InputError(f"sep={sep!r} is not usable: it must be one character of ASCII, such as ';'.")
     text = _text(file, encoding)
     if declared := _SEP_LINE.match(text):
         sep, text = sep or declared[1], text[declared.end() :]
@@ -52,7 +53,7 @@ def read_delimited(
     header, sample = header_and_body(top, codes)
     data, start, numbers = _data_rows(data, outline, header, sample[0].number, sep)
     # The first rows tell which decimal mark pandas may use. What it leaves as text is typed later.
-    cells = as_cells(sample[:ROWS_IN_VIEW], len(header.cells))
+    cells = as_cells(sample[: _CELLS_IN_VIEW // len(header.cells) + 5], len(header.cells))
     columns = {at: Written(str(name), cells[at], codes) for at, name in enumerate(header.cells)}
     shown = shown_marks(columns.values())
     mark = decimal or (min(shown) if len(shown) == 1 else _NO_MARK)
