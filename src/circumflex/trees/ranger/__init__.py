@@ -1,0 +1,1 @@
+"""Random forests as R's ranger grows them (Wright and Ziegler, 2017)."""
