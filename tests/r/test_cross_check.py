@@ -224,3 +224,11 @@ def test_new_rows_that_the_model_cannot_predict_are_refused():
 def test_only_a_fit_can_be_checked(tree):
     with pytest.raises(cx.InputError, match="what train"):
         cx.cross_check(tree.final_model)
+
+
+@pytest.mark.parametrize("settings", [{}, {"class_probs": True}, {"method": "oob"}])
+def test_ranger_agrees_and_has_probabilities_only_where_r_does(check, settings):
+    found = check(cx.train(X, TABLE["load"], "ranger", num_trees=4, tr_control=control(**settings), seed=1))
+    assert found.agrees is True
+    assert "predictions" in found.compared
+    assert ("probabilities" in found.compared) == ("class_probs" in settings)

@@ -176,7 +176,7 @@ def test_editing_a_table_does_not_change_the_fit():
         ({"weights": np.ones(90)}, "weights are not supported"),
         ({"cp": 0.1}, "tune_grid="),
         ({"method": "rprat"}, "Did you mean 'rpart'"),
-        ({"method": "ranger"}, "nearest is 'rf'"),
+        ({"method": "cforest"}, "nearest is 'rf'"),
         ({"method": "lm"}, "lm predicts numbers"),
         ({"metric": "ROC"}, "class_probs=True"),
         ({"metric": "RMSE"}, "Accuracy"),

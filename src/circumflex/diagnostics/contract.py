@@ -183,7 +183,9 @@ def _handles_gaps(trial: _Trial) -> None:
     missing = trial.fit.predict(gapped.x).isna()
     _require(missing.equals(gapped.x["a"].isna() & (not method.takes_gaps)), "The wrong rows are missing.")
     if method.takes_gaps:
-        _require(gapped.fit.failures.empty and gapped.fit.predict().notna().all(), "It cannot train on such rows.")
+        fit = gapped.fit  # some candidates may refuse gaps, but not the chosen one
+        has_failed = fit.tuning.best in fit.failures["candidate"].tolist()
+        _require(not has_failed and fit.predict().notna().all(), "It cannot train on such rows.")
 
 
 def _uses_weights(trial: _Trial) -> None:

@@ -32,7 +32,8 @@ def needs_dummies(fit: Fit) -> bool:
 
 
 def has_probabilities(fit: Fit) -> bool:
-    return bool(fit.levels) and fit.record.equals_r
+    in_r = fit.control.class_probs or not counterpart_of(fit).needs_class_probs
+    return bool(fit.levels) and fit.record.equals_r and in_r
 
 
 def _found(fit: Fit) -> Counterpart | None:

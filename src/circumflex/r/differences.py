@@ -22,7 +22,17 @@ def method_differences(fit: Fit) -> list[Difference]:
     prepared = fit.pipeline.preparation.apply(fit.data.x)
     by_formula = fit.inputs.design is not None
     causes = [cause for *_, cause in fit.tuning.failures]
-    usage = Usage(fit.data, prepared, by_formula, fit.splits, record.grid, record.options, control.class_probs, causes)
+    usage = Usage(
+        fit.data,
+        prepared,
+        by_formula,
+        fit.splits,
+        record.grid,
+        record.options,
+        control.class_probs,
+        control.scheme.scores_out_of_bag,
+        causes,
+    )
     needs_every_class = [ABSENT_CLASS] if control.sampling == "down" or control.class_probs else []
     return [one for one in dict.fromkeys([*needs_every_class, *counterpart_of(fit).differences]) if one.applies(usage)]
 

@@ -139,7 +139,7 @@ class Tally:
                 "out more rows in each resample."
             )
         errors = columns.get(f"{metric}SD", np.full(len(means), np.nan)) / np.sqrt(max(len(self.splits), 1))
-        order = sorted(range(len(self.grid)), key=lambda position: method.complexity(self.grid[position]))
+        order = method.simplest_first(self.plan.grid)
         return order[select(self.control.selection_function, means[order], errors[order], maximize)]
 
     def _resample_table(self, metrics: Sequence[str], scores: Floats, best: int) -> pd.DataFrame:

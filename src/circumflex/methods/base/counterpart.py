@@ -24,6 +24,7 @@ class Usage(NamedTuple):
     grid: Sequence[Candidate]
     options: Mapping[str, object]
     class_probs: bool
+    out_of_bag: bool  # whether candidates are scored so
     failures: Sequence[str]  # the cause of each fit that failed
 
     def fitted_rows(self) -> Iterator[Ints]:
@@ -61,6 +62,7 @@ class Counterpart:
     takes_factors: bool = False  # whether R's function does, given x and y
     needs_two_levels: bool = False  # R fails on logical and one-level columns, so they become factors of two levels
     needs_plain_labels: bool = False  # R fails on punctuation in a level or a class
+    needs_class_probs: bool = False  # without it, R's model has no probabilities
     reserved_names: tuple[str, ...] = ()  # that no predictor may have
     drawn_ties: float | None = None  # R's predict draws among leading classes that are this close
     parameter_units: Mapping[str, float] = field(default_factory=dict)  # for values that are differences of sums

@@ -148,6 +148,10 @@ class Method(ABC):
         """A sort key that puts the simplest candidate first."""
         return ()
 
+    def simplest_first(self, grid: Grid) -> list[int]:
+        """The candidates' positions. Of equal scores, the first in this order wins."""
+        return sorted(range(len(grid)), key=lambda position: self.complexity(grid[position]))
+
     @abstractmethod
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
         """Fits one candidate, leaving the data as it is. Raises `FitError` if these rows do not allow it."""

@@ -139,7 +139,7 @@ def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
         drawn = (leading.sum(axis=1) > 1) & leading[rows, np.nan_to_num(theirs).astype(int)]
         yield _outcomes(fit, ours[~drawn], theirs[~drawn], rows[~drawn])
         if drawn.any():
-            yield "tied votes", "first class", "drawn", None, f"{drawn.sum()} rows, where R draws among the leaders"
+            yield "tied votes", "not drawn", "drawn", None, f"{drawn.sum()} rows, where R draws among the leaders"
     else:
         yield _outcomes(fit, ours, theirs, rows)
 
