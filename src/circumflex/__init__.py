@@ -30,6 +30,8 @@ _MODULES = {
     "methods.base.parameters": ["Parameter"],
     "diagnostics.contract": ["check_method"],
     "resampling.time_slices": ["create_time_slices"],
+    "diagnostics.elimination.control": ["RfeControl"],
+    "diagnostics.elimination.rfe": ["rfe"],
     "training.control": ["TrainControl"],
     "training.fit": ["Fit"],
     "diagnostics.importance": ["var_imp"],
@@ -54,7 +56,8 @@ _NEAREST = {
     "Fit.results": "gettrainperf",
     "Fit.predict": "predict extractprediction",
     "multi_class_summary": "mnlogloss prsummary",
-    "var_imp": "rfe sbf filtervarimp",
+    "var_imp": "filtervarimp",
+    "rfe": "sbf gafs safs",
     "Stream": "setseed",
 }
 

@@ -4,6 +4,8 @@ from circumflex.common.errors import CircumflexError as CircumflexError
 from circumflex.common.errors import FitError as FitError
 from circumflex.common.errors import InputError as InputError
 from circumflex.diagnostics.contract import check_method as check_method
+from circumflex.diagnostics.elimination.control import RfeControl as RfeControl
+from circumflex.diagnostics.elimination.rfe import rfe as rfe
 from circumflex.diagnostics.importance import var_imp as var_imp
 from circumflex.diagnostics.learning import learning_curve as learning_curve
 from circumflex.inference.comparison.resamples import resamples as resamples

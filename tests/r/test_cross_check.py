@@ -232,3 +232,28 @@ def test_ranger_agrees_and_has_probabilities_only_where_r_does(check, settings):
     assert found.agrees is True
     assert "predictions" in found.compared
     assert ("probabilities" in found.compared) == ("class_probs" in settings)
+WEIGHTS = np.resize([1, 2.5, 0, 0.5, 4], len(TABLE))
+
+
+@pytest.mark.parametrize(
+    ("formula", "method", "settings", "weights"),
+    [
+        ("mwl ~ mental + room", "lm", {"save_predictions": True}, WEIGHTS),
+        ("expert ~ mental + effort", "glm", {"method": "none", "number": None}, WEIGHTS),
+        ("load ~ mental + effort", "rpart", {"method": "boot632", "save_predictions": True}, None),
+        ("mwl ~ mental + effort", "pls", {"method": "boot632"}, None),
+        ("mwl ~ mental + effort", "knn", {"method": "timeslice", "initial_window": 60, "horizon": 9, "skip": 9}, None),
+        ("mwl ~ effort", "lm", {"method": "timeslice", "initial_window": 87, "fixed_window": False}, None),
+    ],
+)
+def test_weights_and_further_schemes_agree(check, formula, method, settings, weights):
+    found = check(cx.train(formula, TABLE, method, tr_control=control(**settings), weights=weights, seed=1))
+    assert found.agrees, found
+
+
+def test_a_stream_that_has_left_r_gives_no_scripts_numbers(check):
+    stream = cx.Stream(1)
+    cx.train(NUMBERS, TABLE["load"], "lda", tr_control=control(sampling="smote"), seed=stream)
+    found = check(cx.train(NUMBERS, TABLE["mwl"], "lm", tr_control=control(), seed=stream))
+    assert found.agrees is None and not found.differing
+    assert "not a script's numbers" in found.verdict and "SMOTE" in found.verdict

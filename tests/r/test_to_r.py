@@ -60,6 +60,8 @@ CASES = {
     "numbers from levels": lambda: by_formula(
         "mwl ~ as.numeric(room) + as.numeric(expert) + as.integer(noise * 9)", "lm"
     ),
+    "an outcome from levels": lambda: by_formula("as.numeric(load) ~ mental", "lm"),
+    "weights": lambda: by_formula("mwl ~ mental + room", "lm", GAPS, weights=ROWS % 4 / 2, na_action="omit"),
     "a scale of one": lambda: by_formula("mwl ~ scale(mental, center = 1, scale = 1) + noise", "knn"),
     "what R spells otherwise": lambda: by_formula("mwl ~ poly(noise, 2, TRUE) + scale(mental, 1, -3)^1", "knn"),
     "interactions before the dot": lambda: by_formula("mwl ~ room:expert + . - load - pace - 1", "rpart"),
@@ -228,3 +230,15 @@ def test_a_loaded_fit_gives_the_same_script(tmp_path):
     _, fit = CASES["index and seeds"]()
     fit.save(tmp_path / "fit")
     assert cx.load(tmp_path / "fit").to_r() == fit.to_r()
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda: by_columns(["mental"], "mwl", "pls"), "single predictor"),
+        (lambda: by_columns(["mental"], "mwl", "glmnet", tune_length=1), "single predictor"),
+        (lambda: by_columns(PREDICTORS, "load", "rf", GAPS, ntree=5, tune_length=1), "missing values"),
+    ],
+)
+def test_a_script_that_will_stop_in_r_says_so(call, words):
+    assert re.search(f"WILL NOT RUN.*{words}", call()[1].to_r().replace("\n# ", " "))

@@ -173,7 +173,6 @@ def test_editing_a_table_does_not_change_the_fit():
         ({"tuneLength": 3}, "tune_length="),
         ({"preProc": ["center"]}, "pre_process="),
         ({"na.action": "omit"}, "na_action="),
-        ({"weights": np.ones(90)}, "weights are not supported"),
         ({"cp": 0.1}, "tune_grid="),
         ({"method": "rprat"}, "Did you mean 'rpart'"),
         ({"method": "cforest"}, "nearest is 'rf'"),

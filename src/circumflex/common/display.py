@@ -1,12 +1,33 @@
 """Numbers as a paper prints them, and results as text or HTML from one list of parts."""
 
 import html
+import shutil
 import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from math import isnan
+from decimal import Decimal
+from math import isfinite, isnan
 
 import pandas as pd
+
+_SLACK = 4  # characters by which plain decimals may be wider than powers of ten, and still be preferred
+
+
+class WholeTable(pd.DataFrame):  # type: ignore[misc]
+    """A DataFrame that prints all its columns, wrapping them as R does."""
+
+    @property
+    def _constructor(self) -> type["WholeTable"]:
+        return type(self)
+
+    def __repr__(self) -> str:
+        with pd.option_context("display.max_columns", None, "display.width", shutil.get_terminal_size().columns):
+            return str(super().__repr__())
+
+    def _repr_html_(self) -> str | None:
+        with pd.option_context("display.max_columns", None):
+            page: str | None = super()._repr_html_()
+        return page
 
 
 class Heading(str):
@@ -61,6 +82,26 @@ def joined(items: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def lined_up(values: Iterable[float], digits: int, missing: str = "NA") -> list[str]:
+    """One column with as many decimals as any value needs for its significant digits, or else in powers of ten."""
+    values = list(values)
+    rounded = [Decimal(f"{value:.{digits}g}").normalize().as_tuple() for value in values if isfinite(value)]
+    decimals = max([0, *(-int(number.exponent) for number in rounded)])
+    fixed = [f"{value + 0.0:.{decimals}f}" for value in values]
+    powers = [f"{value:.{max([1, *(len(number.digits) for number in rounded)]) - 1}e}" for value in values]
+    texts = fixed if max(map(len, fixed), default=0) <= max(map(len, powers), default=0) + _SLACK else powers
+    return [missing if isnan(value) else text for value, text in zip(values, texts, strict=True)]
+
+
+def in_columns(table: pd.DataFrame, digits: int, missing: str = "NA") -> pd.DataFrame:
+    """A table as strings whose decimals line up."""
+    columns = [
+        lined_up(column, digits, missing) if pd.api.types.is_float_dtype(column) else list(map(str, column))
+        for _, column in table.items()
+    ]
+    return pd.DataFrame(dict(enumerate(columns)), index=table.index).set_axis(table.columns, axis="columns")
+
+
 def formatted(table: pd.DataFrame) -> pd.DataFrame:
     """A table as strings, without the columns that would be empty. Columns named `p_…` hold p-values."""
     shown = pd.DataFrame({name: _cells(str(name), column) for name, column in table.items()}, index=table.index)
@@ -70,7 +111,7 @@ def formatted(table: pd.DataFrame) -> pd.DataFrame:
 def _cells(name: str, column: pd.Series) -> list[str]:
     if not pd.api.types.is_float_dtype(column):
         return [str(value) for value in column]
-    return [p_text(value) if name.startswith("p_") else number(value, 4) for value in column]
+    return list(map(p_text, column)) if name.startswith("p_") else lined_up(column, 4, missing="")
 
 
 def _text(part: Part) -> str:

@@ -38,9 +38,13 @@ def listed(items: Iterable[object], most: int = 8) -> str:
 
 
 def nearest(word: object, known: Collection[str]) -> str | None:
-    """The known name that a word most likely stands for."""
+    """The known name that a word is a slip for, if one is near enough."""
     by_folded = {name.casefold(): name for name in known}
-    close = difflib.get_close_matches(str(word)[:200].casefold(), by_folded, n=1)
+    folded = str(word)[:200].casefold()
+    # Two swapped letters leave a short name under any cutoff that keeps strangers out.
+    close = difflib.get_close_matches(folded, by_folded, n=1, cutoff=0.8) or [
+        name for name in by_folded if sorted(name) == sorted(folded)
+    ]
     return by_folded[close[0]] if close else None
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Floats
+from circumflex.common.display import WholeTable
 from circumflex.common.errors import InputError
 from circumflex.diagnostics.filter_importance import filter_importance
 from circumflex.methods.base.model import Importance
@@ -17,12 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class ImportanceTable(pd.DataFrame):  # type: ignore[misc]
+class ImportanceTable(WholeTable):
     """A DataFrame whose `plot()` is caret's `plot(varImp(fit))`."""
-
-    @property
-    def _constructor(self) -> type["ImportanceTable"]:
-        return ImportanceTable
 
     @named_arguments
     def plot(self, top: int = 20) -> "Figure":
@@ -58,6 +54,7 @@ def var_imp(fit: Fit, scale: bool = True, use_model: bool = True, nonpara: bool 
     Examples
     --------
     >>> import circumflex as cx
+    >>> import pandas as pd
     >>> table = pd.DataFrame({"y": [1, 3, 2, 5, 4, 7], "x": [1, 2, 3, 4, 5, 6], "z": [2, 1, 4, 3, 7, 5]})
     >>> fit = cx.train("y ~ x + z", table, method="lm", tr_control=cx.TrainControl(method="none"))
     >>> cx.var_imp(fit, scale=False).round(2)
@@ -67,12 +64,16 @@ def var_imp(fit: Fit, scale: bool = True, use_model: bool = True, nonpara: bool 
     """
     if not isinstance(fit, Fit):
         raise InputError(f"var_imp() takes the result of train(), not {type(fit).__name__}. Pass the fit itself.")
-    own = fit.final_model.importance() if use_model else None
-    names, values = _filtered(fit, nonpara) if own is None else own
-    values = np.asarray(values, dtype=float)
+    names, values = unscaled_importance(fit, use_model, nonpara)
     order = np.argsort(-np.fmax.reduce(values, axis=1), kind="stable")
     columns = ["Overall"] if values.shape[1] == 1 else list(fit.levels)
     return ImportanceTable((_scaled(values) if scale else values)[order], [names[row] for row in order], columns)
+
+
+def unscaled_importance(fit: Fit, use_model: bool = True, nonpara: bool = True) -> Importance:
+    own = fit.final_model.importance() if use_model else None
+    names, values = _filtered(fit, nonpara) if own is None else own
+    return Importance(names, np.asarray(values, dtype=float))
 
 
 def _filtered(fit: Fit, nonpara: bool) -> Importance:

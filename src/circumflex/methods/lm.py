@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.common.arrays import Bools, Floats
+from circumflex.common.display import lined_up
 from circumflex.common.errors import FitError, InputError, listed
 from circumflex.common.stored import stored
 from circumflex.methods.base.counterpart import Counterpart, Difference, Usage
@@ -172,7 +173,7 @@ class LinearModel(Model):
 
     def __str__(self) -> str:
         lines = [f"Linear model of {self.data.y.name}, fitted to {len(self.data)} rows", ""]
-        lines.append(self.coefficients.to_string(float_format="{:.6g}".format, na_rep="aliased"))
+        lines.append(pd.Series(lined_up(self.coefficients, 6, "aliased"), self._terms).to_string())
         if self.aliased:
             lines += ["", self._aliasing_note()]
         return "\n".join(lines)

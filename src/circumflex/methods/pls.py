@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from circumflex.common.arrays import Floats
+from circumflex.common.display import in_columns
 from circumflex.common.stored import stored
 from circumflex.methods.base.counterpart import ONE_PREDICTOR, Counterpart
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
@@ -83,7 +84,7 @@ class PlsModel(Model):
     def __str__(self) -> str:
         count = len(self.y_loadings)
         title = f"Partial least squares with {count} component{'s' * (count != 1)}"
-        return f"{title}\n\n{self.coefficients.to_string(max_rows=60, float_format='{:.6g}'.format)}"
+        return f"{title}\n\n{in_columns(self.coefficients, 6).to_string(max_rows=60)}"
 
     __repr__ = __str__
 

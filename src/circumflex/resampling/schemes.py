@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -52,8 +52,16 @@ class Scheme(ABC):
         sides = ((every_row, *map(rows_of, resamples)) for rows_of in (splits.training, splits.held_out))
         return Splits(("AllData", *splits.names), splits.n_rows, *sides)
 
+    def columns(self, metrics: Sequence[str], scores: Floats) -> dict[str, Floats]:
+        """From scores by metric, candidate and fit, to the columns of `results`."""
+        return {
+            name + suffix: values
+            for suffix, by_metric in self.estimates(scores).items()
+            for name, values in zip(metrics, by_metric, strict=True)
+        }
+
     def estimates(self, scores: Floats) -> dict[str, Floats]:
-        """From scores whose last axis is the fits, to the columns of `results`, by the suffix of their names."""
+        """Statistics over the last axis, by the suffix that they add to a metric's name."""
         means = {"": _over_resamples(scores, exact_mean)}
         return means | {"SD": _over_resamples(scores, exact_deviation)} if self.scores_each_resample else means
 

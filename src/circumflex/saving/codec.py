@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from circumflex.common.display import WholeTable
 from circumflex.common.errors import InputError
 from circumflex.common.stored import CLASS_OF_TAG, TAG_OF_CLASS
 from circumflex.saving.upgrades import upgraded
@@ -36,7 +37,11 @@ class Encoder:
             np.save(buffer := io.BytesIO(), np.asarray(value, order="C"), allow_pickle=False)
             return {"array": self._part(buffer.getvalue())}
         if isinstance(value, pd.DataFrame):
-            return {"table": [[self.encode(name), self._column(column)] for name, column in value.items()]}
+            return {
+                "whole table" if isinstance(value, WholeTable) else "table": [
+                    [self.encode(name), self._column(column)] for name, column in value.items()
+                ]
+            }
         if isinstance(value, pd.Index):
             return self._index(value)
         if type(value) in TAG_OF_CLASS:
@@ -94,6 +99,8 @@ class Decoder:
                 return np.asarray(np.load(io.BytesIO(self.unread.pop(part)), allow_pickle=False), order="C")
             case [("table", columns)]:
                 return pd.DataFrame(dict(self.decode(columns)))
+            case [("whole table", columns)]:
+                return WholeTable(dict(self.decode(columns)))
             case [("factor", items)]:
                 return pd.Categorical.from_codes(*self.decode(items))
             case [("texts", items)]:

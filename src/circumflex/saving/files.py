@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
+import circumflex
 from circumflex.common.errors import InputError, SetupError, UntrustedError
 from circumflex.methods.base.registry import METHODS, find_method
 from circumflex.saving.archive import read_archive, write_archive
@@ -13,20 +15,19 @@ from circumflex.saving.codec import Decoder, Encoder
 from circumflex.training.fit import Fit
 
 
-def save(fit: Fit, path: str | PathLike[str]) -> None:
+def save(result: object, path: str | PathLike[str], made_by: str = "train") -> None:
+    """`result` is a fit, or holds one as `.final`. `made_by` is the public function that returns it."""
+    fit = _fit_in(result)
+    header = {"made_by": made_by, "method": fit.method if fit.record.is_built_in else None}
     encoder = Encoder()
     try:
-        write_archive(
-            _as_path(path),
-            {"method": fit.method if fit.record.is_built_in else None, "fit": encoder.encode(fit)},
-            encoder.parts,
-        )
+        write_archive(_as_path(path), header | {"fit": encoder.encode(result)}, encoder.parts)
     except InputError as error:
         raise InputError(f"Cannot save the fit: {str(error).rstrip('.')}.") from error
 
 
 def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> Fit:
-    """Reads a fit that `fit.save(path)` wrote, without running code from the file. R's `readRDS`.
+    """Reads what `.save(path)` of a fit or of `rfe` wrote, without running code from the file. R's `readRDS`.
 
     Parameters
     ----------
@@ -47,7 +48,8 @@ def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> Fit:
     problem = f"Cannot load {str(path := _as_path(path))!r}"
     try:
         manifest, parts = read_archive(path)
-        # Importing a method declares the classes that it stores. A user's may build on any of them.
+        # Importing a module declares the classes that it stores. A user's method may build on any of ours.
+        getattr(circumflex, manifest.get("made_by", "train"))
         for name in METHODS if manifest["method"] is None else [manifest["method"]]:
             find_method(name)
         return _tried(Decoder(parts, list(trusted), manifest["format_version"]).decode(manifest["fit"]))
@@ -65,14 +67,19 @@ def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> Fit:
         ) from error
 
 
-def _tried(fit: object) -> Fit:
-    """Uses the fit once, so that parts which do not belong together fail here and not later."""
-    if not isinstance(fit, Fit):
+def _fit_in(result: object) -> Fit:
+    if not isinstance(fit := getattr(result, "final", result), Fit):
         raise InputError("it holds no fit")
-    repr(fit)
+    return fit
+
+
+def _tried(result: object) -> Fit:
+    """Uses the fit once, so that parts which do not belong together fail here and not later."""
+    fit = _fit_in(result)
+    repr(result)
     first = fit.data.x.take(np.arange(1))
     fit.data.y.holding(fit.pipeline.predict(first, len(fit.levels), probabilities=False).values).to_series()
-    return fit
+    return cast(Fit, result)
 
 
 def _as_path(path: str | PathLike[str]) -> Path:

@@ -63,7 +63,7 @@ def training_of(
         control,
         steps,
         make_scorer(control, inputs.data.y, metric),
-        Search(tune_grid, tune_length, metric, None if maximize is None else true_or_false("maximize", maximize)),
+        Search.checked(tune_grid, tune_length, metric, maximize),
         None if n_jobs is None else worker_count("n_jobs", n_jobs),
         true_or_false("progress", progress),
     )

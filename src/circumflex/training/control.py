@@ -145,6 +145,10 @@ class TrainControl:
         return (index, _named_rows("index_out", self.index_out)) if index and self.scheme.has_resamples else None
 
     @property
+    def label(self) -> str:
+        return self.scheme.label if self.given_rows is None else f"Given by index ({len(self.index or ())} resamples)"
+
+    @property
     def given_seeds(self) -> list[list[int]] | None:
         return _seed_lists(self.seeds)
 

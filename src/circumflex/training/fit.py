@@ -8,7 +8,7 @@ import pandas as pd
 
 from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Ints
-from circumflex.common.display import Part, Printable
+from circumflex.common.display import Part, Printable, WholeTable
 from circumflex.common.errors import FitError, InputError, warn
 from circumflex.common.stored import stored
 from circumflex.methods.base.method import Grid, Method
@@ -28,6 +28,8 @@ from circumflex.training.tuning import Tuning
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from circumflex.training.estimator import TrainedClassifier, TrainedRegressor
 
 
 @stored("MethodRecord")
@@ -116,7 +118,7 @@ class Fit(Printable):
     @property
     def results(self) -> pd.DataFrame:
         """Each candidate's mean scores, and their standard deviations over the resamples."""
-        return self.tuning.results.copy()
+        return WholeTable(self.tuning.results.copy())
 
     @property
     def best_tune(self) -> Candidate:
@@ -125,7 +127,7 @@ class Fit(Printable):
     @property
     def resample(self) -> pd.DataFrame | None:
         """The chosen candidate's scores on each resample. None for "LOOCV" and "none"."""
-        return None if self.tuning.resample is None else self.tuning.resample.copy()
+        return None if self.tuning.resample is None else WholeTable(self.tuning.resample.copy())
 
     @property
     def pred(self) -> pd.DataFrame | None:
@@ -155,6 +157,13 @@ class Fit(Printable):
     @property
     def final_model(self) -> Model:
         return self.pipeline.model
+
+    @property
+    def estimator(self) -> "TrainedClassifier | TrainedRegressor":
+        """The whole fit as a fitted scikit-learn estimator, which takes the table's own columns."""
+        from circumflex.training.estimator import TrainedClassifier, TrainedRegressor
+
+        return TrainedClassifier(self) if self.levels else TrainedRegressor(self)
 
     @property
     def data(self) -> Dataset:

@@ -4,13 +4,13 @@ import itertools
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from circumflex.common import limits
-from circumflex.common.arguments import whole_number
+from circumflex.common.arguments import true_or_false, whole_number
 from circumflex.common.errors import InputError
 from circumflex.methods.base.method import Grid
 from circumflex.methods.base.parameters import Setting
@@ -33,6 +33,10 @@ class Search:
     tune_length: int | None = None
     metric: str | None = None
     maximize: bool | None = None
+
+    @classmethod
+    def checked(cls, tune_grid: TuneGrid | None, tune_length: int | None, metric: str | None, maximize: object) -> Self:
+        return cls(tune_grid, tune_length, metric, None if maximize is None else true_or_false("maximize", maximize))
 
     def candidates(self, pipeline: Pipeline, control: TrainControl, stream: Stream) -> Grid:
         """The user's grid, or the method's own, without repeated rows."""

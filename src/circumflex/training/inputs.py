@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from circumflex.common import limits
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError, listed
 from circumflex.common.stored import stored
@@ -15,8 +16,6 @@ from circumflex.tables.formulas.design import Design, response_of
 from circumflex.tables.formulas.formula import Formula, parse_formula
 from circumflex.tables.frames import aligned, as_frame, require_columns
 from circumflex.tables.schema import Schema, TextPolicy, encode_outcome
-
-_LARGEST = 1e100
 
 
 @stored("Inputs")
@@ -116,10 +115,10 @@ def _checked_weights(given: pd.Series) -> Floats:
     if not pd.api.types.is_numeric_dtype(given := given.infer_objects()):
         raise InputError("weights must be numbers, one for each row, or the name of a column of them.")
     weights: Floats = given.to_numpy(np.float64, copy=True)
-    if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= _LARGEST)))):
+    if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= limits.LARGEST_VALUE)))):
         raise InputError(
             f"weights holds {weights[bad[0]]:g}, in the row {listed(given.index[bad[:1]].tolist())}. Each weight must "
-            f"be from 0 to {_LARGEST:g}."
+            f"be from 0 to {limits.LARGEST_VALUE:g}."
         )
     if not weights.any():
         raise InputError("Every weight is 0, so there is nothing to fit. Give some rows a positive weight.")
@@ -142,8 +141,10 @@ def _checked_outcome(y: Outcome) -> Outcome:
     if gaps := np.isnan(y.values).sum():
         raise InputError(f'The outcome {y.name!r} is missing in {gaps} rows. Set na_action="omit" to leave them out.')
     if not y.has_classes:
-        if np.abs(y.values).max() > _LARGEST:
-            raise InputError(f"The outcome {y.name!r} is too large to square, past {_LARGEST:g}. Rescale it.")
+        if np.abs(y.values).max() > limits.LARGEST_VALUE:
+            raise InputError(
+                f"The outcome {y.name!r} is too large to square, past {limits.LARGEST_VALUE:g}. Rescale it."
+            )
         return y
     sizes = np.bincount(y.codes, minlength=len(y.levels))
     if unused := [level for level, size in zip(y.levels, sizes, strict=True) if not size]:

@@ -32,9 +32,12 @@ class Plan(NamedTuple):
 
 def draw_splits(inputs: Inputs, control: TrainControl, stream: Stream) -> Splits:
     """Like caret, takes one number from the caller's stream, and draws the resamples from a stream of their own."""
-    own = Stream(stream.integer() + 1, stream.sample_kind)
+    return splits_of(inputs, control, Stream(stream.integer() + 1, stream.sample_kind))
+
+
+def splits_of(inputs: Inputs, control: TrainControl, stream: Stream) -> Splits:
     given = control.given_rows
-    return control.scheme.draw(inputs.data, own) if given is None else _given_splits(inputs, *given)
+    return control.scheme.draw(inputs.data, stream) if given is None else _given_splits(inputs, *given)
 
 
 def draw_seeds(control: TrainControl, y: Outcome, resamples: int, fits: int, stream: Stream) -> Seeds:

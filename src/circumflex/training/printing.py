@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from circumflex.common.display import Heading, Part
+from circumflex.common.display import Heading, Part, in_columns
 from circumflex.common.errors import listed
 from circumflex.preprocessing.sampling import sampling_label
+from circumflex.stream import StreamState
 
 if TYPE_CHECKING:
     from circumflex.training.fit import Fit
@@ -19,19 +20,13 @@ def fit_parts(fit: "Fit") -> list[Part]:
         return [*before, _notes(fit)]
     varying = [name for name in names if results[name].map(repr).nunique() > 1]
     caption = "Resampling results across tuning parameters:" if varying else "Resampling results:"
-    table = results[[*varying, *fit.tuning.metrics]].map(value_text).replace("nan", "NA")
+    table = in_columns(results[[*varying, *fit.tuning.metrics]], 7)
     constant = [
         f"Tuning parameter {name!r} was held constant at a value of {value_text(fit.tuning.best[name])}"
         for name in names
         if name not in varying
     ]
     return [*before, (caption, table), constant + (_choice_lines(fit) if varying else []) + _notes(fit)]
-
-
-def scheme_text(fit: "Fit") -> str:
-    return (
-        fit.control.scheme.label if fit.control.given_rows is None else f"Given by index ({len(fit.splits)} resamples)"
-    )
 
 
 def value_text(value: object) -> str:
@@ -53,7 +48,10 @@ def _data_lines(fit: "Fit") -> list[str]:
 
 def _resampling_lines(fit: "Fit") -> list[str]:
     steps, sampling, groups = fit.record.pre_process, fit.control.sampling, fit.data.groups
-    lines = [f"Pre-processing: {', '.join(steps)}" if steps else "No pre-processing", f"Resampling: {scheme_text(fit)}"]
+    lines = [
+        f"Pre-processing: {', '.join(steps)}" if steps else "No pre-processing",
+        f"Resampling: {fit.control.label}",
+    ]
     if groups is not None:
         lines[-1] += f", keeping each of {groups.max() + 1} groups whole"
     if sizes := [str(len(fit.splits.training(resample))) for resample in range(min(len(fit.splits), 6))]:
@@ -76,13 +74,13 @@ def _notes(fit: "Fit") -> list[str]:
         notes.append(f"{len(failures)} fits failed and have no score. The first cause: {failures[0][2]}")
     if not fit.record.equals_r:
         notes.append("This method repeats from its seed and uses R's splits, but its numbers are not R's.")
-    return [*notes, *filter(None, [departure_note(fit)])]
+    return [*notes, *filter(None, [departure_note(fit.start)])]
 
 
-def departure_note(fit: "Fit") -> str:
-    if fit.start.departure is None:
+def departure_note(start: StreamState) -> str:
+    if start.departure is None:
         return ""
     return (
-        f"An earlier call on this stream could not follow R ({fit.start.departure}), so an R script gives other "
+        f"An earlier call on this stream could not follow R ({start.departure}), so an R script gives other "
         "numbers from here on. To rejoin it, set a seed before this fit on both sides."
     )

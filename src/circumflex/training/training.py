@@ -1,7 +1,7 @@
 """Training as a value, so that it can be run again on other rows or columns, from inside itself."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -22,7 +22,7 @@ from circumflex.training.grid import Search
 from circumflex.training.inputs import Inputs
 from circumflex.training.loop import Loop, Trial, Work
 from circumflex.training.pipeline import FittedPipeline, Pipeline
-from circumflex.training.plan import Plan, draw_seeds, draw_splits
+from circumflex.training.plan import Plan, Seeds, draw_seeds, draw_splits
 from circumflex.training.tuning import Tally, Tuning
 
 
@@ -55,8 +55,20 @@ class Training:
         return replace(self, inputs=self.inputs.select(columns))
 
     def run(self, stream: Stream) -> Fit:
+        return self._follow(self.plan, stream)
+
+    def run_untuned(self, stream: Stream) -> Fit:
+        """Fits the one candidate of a training without resamples, and draws nothing else, as R's `lm()` would."""
+
+        def bare_plan(stream: Stream) -> Plan:
+            nothing = self.control.scheme.draw(self.inputs.data, stream)
+            return Plan(nothing, nothing, self.grid(stream), [], Seeds([], None))
+
+        return self._follow(bare_plan, stream)
+
+    def _follow(self, planning: Callable[[Stream], Plan], stream: Stream) -> Fit:
         started, start = time.perf_counter(), stream.state
-        plan = self.plan(stream)
+        plan = planning(stream)
         warn_of_tiny_classes(self.inputs.data.y, plan.splits, self.control.sampling)
         tuning = self.tune(plan, stream.sample_kind)
         tuned = time.perf_counter()

@@ -41,7 +41,7 @@ _NEAREST = {
     "lda": "lda2 qda rda sda pda mda fda stepLDA",
     "knn": "kknn lvq",
     "pls": "kernelpls simpls widekernelpls pcr spls",
-    "rf": "cforest Rborist parRF RRF",
+    "rf": "randomForest cforest Rborist parRF RRF",
     "ranger": "extraTrees",
     "gbm": "blackboost LogitBoost",
     "xgbTree": "xgbDART xgbLinear",

@@ -1,7 +1,6 @@
 """Reruns a fit in real caret, and shows both sides."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,15 +8,19 @@ import pandas as pd
 from circumflex.common.arguments import named_arguments
 from circumflex.common.display import Part, Printable, joined
 from circumflex.common.errors import InputError
+from circumflex.diagnostics.elimination.result import Elimination
+from circumflex.r.check.elimination import compared_elimination, rerun_elimination
 from circumflex.r.check.rerun import Answer, rerun
 from circumflex.r.check.session import r_session
-from circumflex.r.check.stages import compared_rows
+from circumflex.r.check.stages import Row, compared_rows
 from circumflex.r.counterparts import (
     in_caret,
     supplies_samples,
 )
 from circumflex.r.differences import deliberate_differences
+from circumflex.stream import StreamState
 from circumflex.tables.encoded import Features
+from circumflex.tables.frames import Table
 from circumflex.training.fit import Fit
 from circumflex.training.printing import departure_note
 
@@ -45,7 +48,11 @@ class CrossCheck(Printable):
     @classmethod
     def of(cls, fit: Fit, x: Features, answer: Answer) -> "CrossCheck":
         """`answer` is caret's, with its predictions for the rows `x`."""
-        table = pd.DataFrame(compared_rows(fit, x, answer)).astype({"agrees": "boolean"})
+        return cls.of_rows(compared_rows(fit, x, answer), fit, fit.start, answer)
+
+    @classmethod
+    def of_rows(cls, rows: list[Row], fit: Fit, start: StreamState, answer: Answer) -> "CrossCheck":
+        table = pd.DataFrame(rows).astype({"agrees": "boolean"})
         notes = [f"caret stopped: {' '.join(error.split())}" for error in answer.get("error", ())]
         if failures := answer["failures"]:
             notes.append(f"{len(failures)} of caret's fits failed. The first: {' '.join(failures[0].split())}")
@@ -55,7 +62,9 @@ class CrossCheck(Printable):
             notes += [
                 f"A deliberate difference may explain this. {why}" for why in deliberate_differences(fit).values()
             ]
-        return cls(table, tuple(notes), dict(zip(("R", "caret"), answer["versions"], strict=True)), departure_note(fit))
+        return cls(
+            table, tuple(notes), dict(zip(("R", "caret"), answer["versions"], strict=True)), departure_note(start)
+        )
 
     @property
     def agrees(self) -> bool | None:
@@ -101,7 +110,7 @@ class CrossCheck(Printable):
 
 
 @named_arguments
-def cross_check(fit: Fit, newdata: Any = None) -> CrossCheck:
+def cross_check(fit: Fit | Elimination, newdata: Table | None = None) -> CrossCheck:
     """Reruns a fit in real caret, from the same seed, and compares the two stage by stage.
 
     It needs rpy2, and an `Rscript` on PATH whose R has caret. R runs in a process of its own, and sees only
@@ -109,7 +118,7 @@ def cross_check(fit: Fit, newdata: Any = None) -> CrossCheck:
 
     Parameters
     ----------
-    fit : Fit
+    fit : what `train` or `rfe` returned
     newdata : table, optional
         Rows to predict on both sides, after the training rows.
 
@@ -120,6 +129,12 @@ def cross_check(fit: Fit, newdata: Any = None) -> CrossCheck:
     >>> cx.cross_check(fit).agrees  # doctest: +SKIP
     True
     """
+    if isinstance(fit, Elimination):
+        if newdata is not None:
+            raise InputError("A feature elimination is checked on its training rows. Leave newdata out.")
+        with r_session() as session:
+            answer = rerun_elimination(fit, session)
+        return CrossCheck.of_rows(compared_elimination(fit, answer), fit.final, fit.start, answer)
     if not isinstance(fit, Fit):
         raise InputError(f"cross_check takes what train() returns, not {type(fit).__name__}. Pass a fit.")
     x = predicted_rows(fit, newdata)
@@ -127,7 +142,7 @@ def cross_check(fit: Fit, newdata: Any = None) -> CrossCheck:
         return CrossCheck.of(fit, x, rerun(fit, x, session))
 
 
-def predicted_rows(fit: Fit, newdata: Any) -> Features:
+def predicted_rows(fit: Fit, newdata: Table | None) -> Features:
     """The training rows, and then any new ones."""
     x = fit.data.x
     if newdata is None or not in_caret(fit):

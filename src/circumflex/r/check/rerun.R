@@ -41,33 +41,47 @@ plain_table <- function(table) {
   lapply(table, function(column) if (is.numeric(column) || is.logical(column)) as.double(column) else as.character(column))
 }
 
-# `training` is the code of the call, which runs only here, so that its error is an answer too.
-rerun <- function(training, newdata, probabilities) {
+# `fill` adds to the environment that it is given. What it has added when R stops is an answer too, with the error.
+answered <- function(fill) {
   suppressPackageStartupMessages(library(caret))
-  answer <- list(versions = c(as.character(getRversion()), as.character(packageVersion("caret"))))
+  answer <- list2env(list(versions = c(as.character(getRversion()), as.character(packageVersion("caret")))))
   warned <- character()
   note <- function(warning) {
     warned <<- c(warned, conditionMessage(warning))
     invokeRestart("muffleWarning")
   }
-  tryCatch(withCallingHandlers(warning = note, {
-    fit <- training
-    answer$resamples <- lapply(list(training = fit$control$index, held_out = fit$control$indexOut), function(side) {
-      unname(lapply(side, function(rows) rows - 1))
-    })
-    answer$results <- plain_table(fit$results)
-    answer[["best tune"]] <- plain_table(fit$bestTune)
-    if (!is.null(fit$pred)) {
-      held_out <- fit$pred
-      held_out$Resample <- if (!is.null(held_out$Resample)) match(held_out$Resample, names(fit$control$index))
-      answer[["held-out predictions"]] <- plain_table(held_out)
-    }
-    predicted <- predict(fit, newdata, na.action = na.pass)
-    answer$predictions <- if (is.numeric(predicted)) as.double(predicted) else match(predicted, fit$levels) - 1
-    if (probabilities) {
-      answer$probabilities <- as.double(as.matrix(predict(fit, newdata, type = "prob", na.action = na.pass)[fit$levels]))
-    }
-  }), error = function(error) answer$error <<- conditionMessage(error))
+  tryCatch(withCallingHandlers(fill(answer), warning = note), error = function(error) answer$error <- conditionMessage(error))
   answer$failures <- grep("failed for", warned, value = TRUE)
-  answer
+  as.list(answer)
 }
+
+as_numbers <- function(predicted, levels) if (is.numeric(predicted)) as.double(predicted) else match(predicted, levels) - 1
+
+# `training` is the code of the call, which runs only here.
+rerun <- function(training, newdata, probabilities) answered(function(answer) {
+  fit <- training
+  answer$resamples <- lapply(list(training = fit$control$index, held_out = fit$control$indexOut), function(side) {
+    unname(lapply(side, function(rows) rows - 1))
+  })
+  answer$results <- plain_table(fit$results)
+  answer[["best tune"]] <- plain_table(fit$bestTune)
+  if (!is.null(fit$pred)) {
+    held_out <- fit$pred
+    held_out$Resample <- if (!is.null(held_out$Resample)) match(held_out$Resample, names(fit$control$index))
+    answer[["held-out predictions"]] <- plain_table(held_out)
+  }
+  predicted <- predict(fit, newdata, na.action = na.pass)
+  answer$predictions <- as_numbers(predicted, fit$levels)
+  if (probabilities) {
+    answer$probabilities <- as.double(as.matrix(predict(fit, newdata, type = "prob", na.action = na.pass)[fit$levels]))
+  }
+})
+
+rerun_rfe <- function(elimination, newdata) answered(function(answer) {
+  fit <- elimination
+  answer$results <- plain_table(fit$results)
+  answer$size <- as.double(fit$optsize)
+  set.seed(1)  # as on the other side, since predict may draw
+  predicted <- predict(fit, newdata)
+  answer$predictions <- as_numbers(if (is.data.frame(predicted)) predicted$pred else predicted, fit$obsLevels)
+})

@@ -28,17 +28,17 @@ Answer = dict[str, Any]
 
 def rerun(fit: Fit, x: Features, session: Session) -> Answer:
     """Trains in caret, and predicts the rows `x`."""
-    session.require(_packages(fit))
+    session.require(packages_of(fit))
     if not in_caret(fit):
         return _resamples_alone(fit, session)
     naming = coded_naming(fit)
-    doubles = {"cells": np.column_stack([fit.data.x.values, fit.data.y.values]), "new_cells": x.values}
+    doubles = {"cells": cells_of(fit), "new_cells": x.values}
     doubles |= {} if fit.data.weights is None else {WEIGHTS: fit.data.weights}
     sampling = None if fit.control.sampling is None else string(str(fit.control.sampling))
     if supplies_samples(fit):
         doubles |= supplied_samples(fit)
         sampling = "supplied_rows(samples, sizes, draws)"
-    code = f"training <- decoded(cells, {_like(naming.columns)})\n{training_code(fit, naming, sampling)}"
+    code = f"{decoding_code(naming)}\n{training_code(fit, naming, sampling)}"
     answer = _ask(session, code, f"decoded(new_cells, {_like(naming.predictors)})", has_probabilities(fit), doubles)
     return answer if fit.record.equals_r or "resamples" in answer else answer | _resamples_alone(fit, session)
 
@@ -55,7 +55,7 @@ def _resamples_alone(fit: Fit, session: Session) -> Answer:
     naming = Naming((Column("x"),), coded_naming(fit).outcome)
     control = call("trainControl", named=scheme_settings(fit))
     code = (
-        f"training <- decoded(cells, {_like(naming.columns)})\n{seeding_code(fit.start)}\n"
+        f"{decoding_code(naming)}\n{seeding_code(fit.start)}\n"
         f'train(training["x"], training$target, method = "null", trControl = {control})'
     )
     cells = np.column_stack([np.arange(len(fit.data)), fit.data.y.values])
@@ -67,6 +67,14 @@ def _ask(session: Session, training: str, newdata: str, probabilities: bool, dou
     return dict(session.ask(f"rerun({{\n{training}\n}}, {newdata}, {literal(probabilities)})", doubles))
 
 
+def cells_of(fit: Fit) -> Floats:
+    return np.column_stack([fit.data.x.values, fit.data.y.values])
+
+
+def decoding_code(naming: Naming) -> str:
+    return f"training <- decoded(cells, {_like(naming.columns)})"
+
+
 def _like(columns: Iterable[Column]) -> str:
     """An empty column of each type."""
     empty = {
@@ -76,7 +84,7 @@ def _like(columns: Iterable[Column]) -> str:
     return call("list", named=empty)
 
 
-def _packages(fit: Fit) -> list[str]:
+def packages_of(fit: Fit) -> list[str]:
     needed = {
         "caret": True,
         "e1071": bool(fit.levels),

@@ -101,9 +101,11 @@ def _results(fit: Fit, answer: Answer) -> Iterator[Cells]:
         yield "candidates", str(len(ours)), str(len(theirs)), False, ""
         return
     for name in (name for name in ours if name != "parameter"):
-        slack = _parameter_slack(fit, name) if name in parameters else _score_slack(fit, name)
+        slack = _parameter_slack(fit, name) if name in parameters else score_slack(fit, name)
         if name in theirs:
-            yield _column(name, ours[name], theirs[name], slack, lambda at: _candidate(ours.iloc[at][parameters]))
+            yield compared_column(
+                name, ours[name], theirs[name], slack, lambda at: _candidate(ours.iloc[at][parameters])
+            )
         else:
             yield name, _shown(ours[name].iloc[0]), "", False, "caret has no such score"
 
@@ -127,7 +129,7 @@ def _held_out(fit: Fit, answer: Answer) -> Iterator[Cells]:
 
 def _best_tune(fit: Fit, answer: Answer) -> Iterator[Cells]:
     for name, value in fit.best_tune.items():
-        yield _column(name, [value], answer["best tune"][name], _parameter_slack(fit, name), lambda _: "")
+        yield compared_column(name, [value], answer["best tune"][name], _parameter_slack(fit, name), lambda _: "")
 
 
 def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
@@ -147,7 +149,7 @@ def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
 def _probabilities(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
     ours = np.ravel(np.asarray(fit.pipeline.predict(x, len(fit.levels), True).probabilities), order="F")
     theirs = answer["probabilities"]
-    yield _column(
+    yield compared_column(
         "all classes",
         ours,
         theirs,
@@ -161,8 +163,8 @@ def _outcomes(fit: Fit, ours: Floats, theirs: Floats, rows: np.ndarray) -> Cells
         return "NA" if np.isnan(code) else str(fit.levels[int(code)])
 
     if fit.levels:
-        return _column("class", ours, theirs, Slack(0, 0), lambda at: _row(fit, rows[at]), label)
-    return _column("value", ours, theirs, _slack(fit, _spread(fit)), lambda at: _row(fit, rows[at]))
+        return compared_column("class", ours, theirs, outcome_slack(fit), lambda at: _row(fit, rows[at]), label)
+    return compared_column("value", ours, theirs, outcome_slack(fit), lambda at: _row(fit, rows[at]))
 
 
 def _row(fit: Fit, position: int) -> str:
@@ -175,7 +177,7 @@ def _shown(value: Any) -> str:
     return value if isinstance(value, str) else "NA" if pd.isna(value) else f"{value:.10g}"
 
 
-def _column(
+def compared_column(
     quantity: str, ours: Any, theirs: Any, slack: Slack, place: Callable[[int], str], show: Callable[..., str] = _shown
 ) -> Cells:
     ours, theirs = np.asarray(ours), np.asarray(theirs)
@@ -220,11 +222,11 @@ def _parameter_slack(fit: Fit, name: str) -> Slack:
     return Slack(ROUNDING, ROUNDING * counterpart_of(fit).parameter_units.get(name, 0.0))
 
 
-def _score_slack(fit: Fit, column: str) -> Slack:
+def score_slack(fit: Fit, column: str) -> Slack:
     """A column such as RMSESD has the unit of its metric."""
-    metric = max((name for name in fit.tuning.metrics if column.startswith(name)), key=len)
-    return _slack(fit, _spread(fit) if metric_named(metric).in_outcome_units else 1.0)
+    metric = metric_named(column.removesuffix("SD").removesuffix("Apparent"))
+    return outcome_slack(fit) if metric.in_outcome_units else _slack(fit, 1.0)
 
 
-def _spread(fit: Fit) -> float:
-    return float(fit.data.y.values.std())
+def outcome_slack(fit: Fit) -> Slack:
+    return Slack(0, 0) if fit.levels else _slack(fit, float(fit.data.y.values.std()))

@@ -22,18 +22,20 @@ WEIGHTS = ".weights"
 
 def training_code(fit: Fit, naming: Naming, sampling: str | None) -> str:
     """`sampling` is the code for that argument of trainControl."""
-    settings = scheme_settings(fit) | _scoring_settings(fit) | ({"sampling": sampling} if sampling else {})
-    positional, named = _inputs(fit, naming)
-    named |= {"method": string(fit.method), "trControl": "control"} | _tuning_arguments(fit) | _options(fit)
+    positional, named = inputs_code(fit, naming)
     # A formula's call looks for its weights among the columns first, and none of those starts with a dot.
-    named |= {} if fit.data.weights is None else {"weights": WEIGHTS}
-    return "\n".join(
-        [
-            f"control <- {call('trainControl', named=settings)}\n",
-            seeding_code(fit.start),
-            f"fit <- {call('train', *positional, named=named)}",
-        ]
-    )
+    named |= method_arguments(fit) | ({} if fit.data.weights is None else {"weights": WEIGHTS})
+    training = call("train", *positional, named=named)
+    return "\n".join([control_code(fit, sampling), "", seeding_code(fit.start), f"fit <- {training}"])
+
+
+def control_code(fit: Fit, sampling: str | None) -> str:
+    settings = scheme_settings(fit) | _scoring_settings(fit) | ({"sampling": sampling} if sampling else {})
+    return f"control <- {call('trainControl', named=settings)}"
+
+
+def method_arguments(fit: Fit) -> dict[str, str]:
+    return {"method": string(fit.method), "trControl": "control"} | _tuning_arguments(fit) | options_code(fit)
 
 
 def scheme_settings(fit: Fit) -> dict[str, str]:
@@ -89,7 +91,7 @@ def _fixed_choice(fit: Fit) -> dict[str, str]:
     return {"selectionFunction": f"function(x, ...) which.min({' + '.join(distances)})"} if distances else {}
 
 
-def _inputs(fit: Fit, naming: Naming) -> tuple[list[str], dict[str, str]]:
+def inputs_code(fit: Fit, naming: Naming) -> tuple[list[str], dict[str, str]]:
     outcome, design = naming.outcome.name, fit.inputs.design
     if design is None and not needs_dummies(fit):
         return [], {"x": f"training[names(training) != {string(outcome)}]", "y": f"training${outcome}"}
@@ -118,7 +120,7 @@ def _tuning_arguments(fit: Fit) -> dict[str, str]:
     return arguments
 
 
-def _options(fit: Fit) -> dict[str, str]:
+def options_code(fit: Fit) -> dict[str, str]:
     return {name: literal(value) for name, value in fit.record.rebuilt().r_options(fit.data).items()}
 
 

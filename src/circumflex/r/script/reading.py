@@ -72,10 +72,7 @@ def _outcome(fit: Fit, table: Features, theirs: Column) -> str:
 
 
 def _computed(response: Variable, sources: Iterable[Column]) -> str:
-    codes = {
-        column.name: _read(column.name) if column.is_factor else _typed(_read(column.name), column, column)
-        for column in sources
-    }
+    codes = {column.name: _typed(_read(column.name), column, column) for column in sources}
     return f"as.vector({variable_code(response, codes)})"
 
 

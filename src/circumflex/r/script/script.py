@@ -7,12 +7,14 @@ from pathlib import Path
 import circumflex
 from circumflex.common.atomic import replacing
 from circumflex.common.errors import InputError
+from circumflex.diagnostics.elimination.result import Elimination
 from circumflex.r.counterparts import (
     in_caret,
     needs_dummies,
 )
 from circumflex.r.differences import deliberate_differences, method_differences
 from circumflex.r.script.calls import WEIGHTS, training_code
+from circumflex.r.script.elimination import elimination_code, on_all_columns
 from circumflex.r.script.names import Naming, readable_naming
 from circumflex.r.script.quoting import comment, string, vector
 from circumflex.r.script.reading import DATA_FILE, csv_text, file_table, reading_code
@@ -27,11 +29,25 @@ def fit_script(fit: Fit, folder: str | PathLike[str] | None = None) -> str:
     _refuse_what_caret_lacks(fit)
     naming, sampling = readable_naming(fit), fit.control.sampling
     parts = [
-        _heading(fit) + "\n" + reading_code(fit, naming),
-        "\n".join(["library(caret)", *_collation(naming)]),
         *map(comment, _warnings(fit)),
         *([] if fit.data.weights is None else [f"{WEIGHTS} <- {vector(fit.data.weights.tolist())}"]),
         training_code(fit, naming, None if sampling is None else string(str(sampling))),
+    ]
+    return _script(fit, naming, parts, folder)
+
+
+def elimination_script(found: Elimination, folder: str | PathLike[str] | None = None) -> str:
+    fit = on_all_columns(found)
+    _refuse_what_caret_lacks(fit)
+    naming = readable_naming(fit)
+    return _script(fit, naming, [*map(comment, _warnings(found.final)), elimination_code(found, naming)], folder)
+
+
+def _script(fit: Fit, naming: Naming, calls: list[str], folder: str | PathLike[str] | None) -> str:
+    parts = [
+        _heading(fit) + "\n" + reading_code(fit, naming),
+        "\n".join(["library(caret)", *_collation(naming)]),
+        *calls,
         "print(fit)\n",
     ]
     script = "\n\n".join(parts)
