@@ -16,10 +16,16 @@ from circumflex.methods.base.model import Model as Model
 from circumflex.methods.base.model import Prediction as Prediction
 from circumflex.methods.base.parameters import Parameter as Parameter
 from circumflex.metrics.confusion import confusion_matrix as confusion_matrix
+from circumflex.metrics.probabilities import calibration as calibration
+from circumflex.metrics.probabilities import lift as lift
+from circumflex.metrics.roc import roc as roc
+from circumflex.metrics.roc import roc_test as roc_test
 from circumflex.metrics.summaries import default_summary as default_summary
 from circumflex.metrics.summaries import multi_class_summary as multi_class_summary
 from circumflex.metrics.summaries import post_resample as post_resample
+from circumflex.metrics.summaries import pr_summary as pr_summary
 from circumflex.metrics.summaries import two_class_summary as two_class_summary
+from circumflex.metrics.thresholds import thresholder as thresholder
 from circumflex.plots.features import feature_plot as feature_plot
 from circumflex.preprocessing.filters import find_correlation as find_correlation
 from circumflex.preprocessing.filters import near_zero_var as near_zero_var

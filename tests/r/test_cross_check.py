@@ -232,6 +232,8 @@ def test_ranger_agrees_and_has_probabilities_only_where_r_does(check, settings):
     assert found.agrees is True
     assert "predictions" in found.compared
     assert ("probabilities" in found.compared) == ("class_probs" in settings)
+
+
 WEIGHTS = np.resize([1, 2.5, 0, 0.5, 4], len(TABLE))
 
 

@@ -18,6 +18,10 @@ _RENAMED = {
     "data": "predicted",
     "reference": "observed",
     "form": "formula",
+    "class": "positive",
+    "class_": "positive",
+    "response": "observed",
+    "predictor": "scores",
     "pre_proc": "pre_process",
     "new_data": "newdata",
     "random_state": "seed",
@@ -28,6 +32,7 @@ _LACKING = {
     "list": "Leave it out: the result is always a list of row positions.",
     "type": "predict() gives classes or numbers, and predict_proba() gives probabilities.",
     "control": "Pass the control's settings to train() directly, as in minsplit=10.",
+    "direction": "A higher score always speaks for the positive class. Name it with positive=, or negate the scores.",
     "return_data": "Leave it out: a fit always keeps its training data.",
 }
 

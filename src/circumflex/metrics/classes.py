@@ -83,3 +83,13 @@ def f_name(beta: float) -> str:
     if not isinstance(beta, int | float) or not 0 < beta < 1e6:
         raise InputError(f"beta={beta!r} is not usable: it must be a positive number, such as 2 to favour recall.")
     return f"F{beta:g}"
+
+
+def exact_interval(hits: float, n: float) -> tuple[float, float]:
+    """Clopper and Pearson's (1934) 95% interval for a share."""
+    from scipy import special
+
+    if not n:
+        return math.nan, math.nan
+    low = special.betaincinv(hits, n - hits + 1, 0.025) if hits else 0.0
+    return float(low), float(special.betaincinv(hits + 1, n - hits, 0.975) if hits < n else 1.0)

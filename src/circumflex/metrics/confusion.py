@@ -1,21 +1,31 @@
 """The confusion matrix and its statistics."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
 from circumflex.common.arguments import named_arguments, one_of
-from circumflex.common.arrays import Ints
+from circumflex.common.arrays import Floats, Ints
 from circumflex.common.display import Heading, Part, Printable, Verbatim
-from circumflex.common.errors import InputError, unknown
-from circumflex.metrics.classes import accuracy_and_kappa, by_class, counts_of
+from circumflex.common.errors import InputError
+from circumflex.metrics.classes import accuracy_and_kappa, by_class, counts_of, exact_interval
 from circumflex.metrics.pairs import paired_outcomes
-from circumflex.tables.encoded import Label
+from circumflex.metrics.scored import HeldOutPredictions, Resampling, position_of
+from circumflex.tables.encoded import Label, Outcome
+from circumflex.tables.frames import Values
 from circumflex.tables.levels import label_text
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_NORMS = {
+    "overall": "percentages of all held-out predictions",
+    "average": "mean counts in a resample",
+    "none": "counts over all resamples",
+}
 _HIDDEN = {
     "sens_spec": ["Precision", "Recall", "F1"],
     "prec_recall": ["Sensitivity", "Specificity", "Pos Pred Value", "Neg Pred Value"],
@@ -32,6 +42,11 @@ class ConfusionMatrix(Printable):
     by_class: pd.Series | pd.DataFrame
     positive: Label | None
     mode: str
+
+    def plot(self) -> "Figure":
+        from circumflex.plots.predictions import confusion_plot
+
+        return confusion_plot(self.table.to_numpy(), list(self.table.index))
 
     def _parts(self) -> list[Part]:
         overall = self.overall
@@ -53,10 +68,47 @@ class ConfusionMatrix(Printable):
         return [Heading("Confusion Matrix and Statistics"), *map(Verbatim, parts)]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class ResampledConfusion(Printable):
+    """A fit's held-out predictions in rows, against the observed classes. It has no interval, since rows repeat."""
+
+    table: pd.DataFrame
+    norm: str
+
+    @property
+    def accuracy(self) -> float:
+        """Pooled, so it differs a little from the mean in `fit.results` where resamples differ in size."""
+        return float(np.trace(self.table) / self.table.to_numpy().sum())
+
+    def plot(self) -> "Figure":
+        from circumflex.plots.predictions import confusion_plot
+
+        figure = confusion_plot(self.table.to_numpy(), list(self.table.index))
+        figure.suptitle(_NORMS[self.norm].capitalize(), fontsize=9)
+        return figure
+
+    def _parts(self) -> list[Part]:
+        table = Verbatim(self.table.to_string(float_format="{:.1f}".format))
+        entries = f"Entries are {_NORMS[self.norm]}."
+        return [Heading("Resampled Confusion Matrix"), entries, table, f"Accuracy (average) : {self.accuracy:.4f}"]
+
+
+@overload
+def confusion_matrix(predicted: Resampling, *, norm: str = "overall") -> ResampledConfusion: ...
+@overload
+def confusion_matrix(
+    predicted: Values, observed: Values, positive: Label | None = None, mode: str = "sens_spec", beta: float = 1.0
+) -> ConfusionMatrix: ...
 @named_arguments
 def confusion_matrix(
-    predicted: Any, observed: Any = None, positive: Label | None = None, mode: str = "sens_spec", beta: float = 1.0
-) -> ConfusionMatrix:
+    predicted: Values | Resampling,
+    observed: Values | None = None,
+    positive: Label | None = None,
+    mode: str = "sens_spec",
+    beta: float = 1.0,
+    *,
+    norm: str = "overall",
+) -> ConfusionMatrix | ResampledConfusion:
     """Cross-tabulates predicted and observed classes, with the statistics of caret's `confusionMatrix`.
 
     Unlike caret, a missing value is an error, not a row dropped.
@@ -64,13 +116,15 @@ def confusion_matrix(
     Parameters
     ----------
     predicted, observed : array-like
-        Two Series are paired by their index.
+        Two Series are paired by their index. `confusion_matrix(fit)` adds up a fit's held-out predictions.
     positive : label, optional
         With two classes, the event. By default the first level.
     mode : {"sens_spec", "prec_recall", "everything"}
         Which statistics are printed. `by_class` always holds all of them.
     beta : float
         Adds F-beta to `by_class`, under a name such as "F2".
+    norm : {"overall", "average", "none"}
+        For a fit: percentages, mean counts in a resample, or total counts.
 
     Examples
     --------
@@ -79,23 +133,33 @@ def confusion_matrix(
     {'Sensitivity': 0.333, 'F2': 0.385}
     """
     one_of("mode", mode, _HIDDEN)
-    if observed is None:
-        raise InputError(
-            "confusion_matrix needs the predicted and the observed classes. For a fit's resampled matrix, train with "
-            'save_predictions="final", and pass fit.pred["pred"] and fit.pred["obs"].'
-        )
+    if isinstance(predicted, Resampling) == (observed is not None):
+        raise InputError("confusion_matrix needs the predicted and the observed classes, or else a fit alone.")
+    if isinstance(predicted, Resampling):
+        return _resampled(predicted.held_out_predictions()[0], one_of("norm", norm, _NORMS))
     guessed, truth = paired_outcomes(predicted, observed, classes=True)
-    levels, texts = truth.levels, [label_text(level) for level in truth.levels]
-    if positive is not None and positive not in levels and label_text(positive) not in texts:
-        raise unknown("positive class", positive, texts)
-    cells = np.bincount(guessed.codes * len(levels) + truth.codes, minlength=len(levels) ** 2).reshape(len(levels), -1)
-    table = pd.DataFrame(cells, pd.Index(levels, name="Prediction"), pd.Index(levels, name="Reference"))
+    table, event = _table(truth, guessed.values), position_of(positive, truth)
     counts = counts_of(truth, guessed.values)
-    statistics = pd.DataFrame(by_class(counts, beta), [f"Class: {text}" for text in texts])
-    if len(levels) != 2:
-        return ConfusionMatrix(table, _overall(counts, cells), statistics, None, mode)
-    event = int(positive is not None and (positive == levels[1] or label_text(positive) == texts[1]))
-    return ConfusionMatrix(table, _overall(counts, cells), statistics.iloc[event].rename(None), levels[event], mode)
+    overall = _overall(counts, table.to_numpy())
+    statistics = pd.DataFrame(by_class(counts, beta), [f"Class: {label_text(level)}" for level in truth.levels])
+    if len(truth.levels) != 2:
+        return ConfusionMatrix(table, overall, statistics, None, mode)
+    return ConfusionMatrix(table, overall, statistics.iloc[event].rename(None), truth.levels[event], mode)
+
+
+def _resampled(held: HeldOutPredictions, norm: str) -> ResampledConfusion:
+    if not held.observed.has_classes:
+        raise InputError(f"This fit predicts the number {held.observed.name!r}, not classes. See fit.results.")
+    table = _table(held.observed, held.predicted)
+    divisors = {"overall": len(held.predicted) / 100, "average": len(np.unique(held.resamples))}
+    return ResampledConfusion(table / divisors[norm] if norm in divisors else table, norm)
+
+
+def _table(observed: Outcome, predicted: Floats) -> pd.DataFrame:
+    levels = observed.levels
+    cells = np.bincount(predicted.astype(np.int64) * len(levels) + observed.codes, minlength=len(levels) ** 2)
+    sides = pd.Index(levels, name="Prediction"), pd.Index(levels, name="Reference")
+    return pd.DataFrame(cells.reshape(len(levels), -1), *sides)
 
 
 def _overall(counts: Ints, cells: Ints) -> pd.Series:
@@ -104,9 +168,7 @@ def _overall(counts: Ints, cells: Ints) -> pd.Series:
     return pd.Series(
         {
             **accuracy_and_kappa(counts),
-            # The exact interval of Clopper and Pearson (1934).
-            "AccuracyLower": special.betaincinv(hits, n - hits + 1, 0.025) if hits else 0.0,
-            "AccuracyUpper": special.betaincinv(hits + 1, n - hits, 0.975) if hits < n else 1.0,
+            **dict(zip(("AccuracyLower", "AccuracyUpper"), exact_interval(hits, n), strict=True)),
             "AccuracyNull": null,
             "AccuracyPValue": special.betainc(hits, n - hits + 1, null) if hits else 1.0,
             "McnemarPValue": _mcnemar_p(cells),

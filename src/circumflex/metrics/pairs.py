@@ -1,19 +1,17 @@
 """Lines up a user's predictions with what was observed."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
 from circumflex.common.errors import InputError, listed
 from circumflex.tables.columns import codes_of, content_of
-from circumflex.tables.encoded import Column, Outcome
+from circumflex.tables.encoded import Column, Label, Outcome
 from circumflex.tables.frames import aligned, as_series
 from circumflex.tables.levels import collated, label_text
 from circumflex.tables.schema import encode_outcome
 
 
-def paired_outcomes(predicted: Any, observed: Any, classes: bool = False) -> tuple[Outcome, Outcome]:
+def paired_outcomes(predicted: object, observed: object, classes: bool = False) -> tuple[Outcome, Outcome]:
     """Both sides encoded on the same levels, row for row, and without gaps."""
     guessed = as_series(predicted, "predicted").rename("predicted")
     truth = aligned(predicted, observed, ("predicted", "observed")).rename("observed")
@@ -34,7 +32,7 @@ def paired_outcomes(predicted: Any, observed: Any, classes: bool = False) -> tup
     return shared.holding(codes_of(guessed, column)), shared.holding(codes_of(truth, column))
 
 
-def _joint_levels(ours: Outcome, theirs: Outcome, guessed: pd.Series, truth: pd.Series) -> tuple[Any, ...]:
+def _joint_levels(ours: Outcome, theirs: Outcome, guessed: pd.Series, truth: pd.Series) -> tuple[Label, ...]:
     """The order of whichever side is categorical, the observed side first; otherwise R's order."""
     by_text = [{label_text(level): level for level in side.levels} for side in (theirs, ours)]
     if not by_text[0].keys() & by_text[1].keys() and max(map(len, by_text)) > 1:

@@ -1,4 +1,4 @@
-"""caret's three summaries, on plain arrays."""
+"""caret's summaries, on plain arrays."""
 
 import math
 from collections.abc import Callable
@@ -30,6 +30,14 @@ def two_class_scores(observed: Outcome, predicted: Floats, probabilities: Floats
     assert probabilities is not None
     sensitivity, specificity = by_class(counts_of(observed, predicted))["Recall"].tolist()
     return {"ROC": roc_area(probabilities[:, 0], observed.values == 0), "Sens": sensitivity, "Spec": specificity}
+
+
+def pr_scores(observed: Outcome, predicted: Floats, probabilities: Floats | None) -> dict[str, float]:
+    assert probabilities is not None
+    statistics = by_class(counts_of(observed, predicted))
+    precision, recall, f = (float(statistics[name][0]) for name in ("Precision", "Recall", "F1"))
+    area = precision_recall_area(probabilities[:, 0], observed.values == 0)
+    return {"AUC": area, "Precision": precision, "Recall": recall, "F": f}
 
 
 def multi_class_scores(observed: Outcome, predicted: Floats, probabilities: Floats | None) -> dict[str, float]:

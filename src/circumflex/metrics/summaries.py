@@ -9,7 +9,7 @@ from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, listed
 from circumflex.metrics.pairs import paired_outcomes
-from circumflex.metrics.scoring import Scorer, default_scores, multi_class_scores, two_class_scores
+from circumflex.metrics.scoring import Scorer, default_scores, multi_class_scores, pr_scores, two_class_scores
 from circumflex.tables.encoded import Label, Outcome
 from circumflex.tables.frames import Values, require_columns
 
@@ -18,8 +18,10 @@ SummaryFunction = Callable[[pd.DataFrame], Mapping[str, float]]
 SCORERS: dict[str, Scorer] = {
     "defaultSummary": default_scores,
     "twoClassSummary": two_class_scores,
+    "prSummary": pr_scores,
     "multiClassSummary": multi_class_scores,
 }
+FOR_TWO_CLASSES = ("twoClassSummary", "prSummary")
 
 
 @named_arguments
@@ -63,6 +65,23 @@ def two_class_summary(data: pd.DataFrame) -> dict[str, float]:
     return two_class_scores(observed, predicted, probabilities)
 
 
+def pr_summary(data: pd.DataFrame) -> dict[str, float]:
+    """The area under the precision-recall curve as AUC, then Precision, Recall and F. caret's `prSummary`.
+
+    The first level is the event. As in caret, the area left of the curve's first point is lost, so a perfect ranking
+    of E events scores 1 - 1/E.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"obs": list("aab"), "pred": list("abb"), "a": [0.9, 0.4, 0.1], "b": [0.1, 0.6, 0.9]})
+    >>> pr_summary(frame)["AUC"]
+    0.5
+    """
+    observed, predicted, probabilities = _unpacked(data, classes=True)
+    require_two_classes(observed, probabilities is not None)
+    return pr_scores(observed, predicted, probabilities)
+
+
 def multi_class_summary(data: pd.DataFrame) -> dict[str, float]:
     """Accuracy, Kappa and the means of the by-class statistics. caret's `multiClassSummary`.
 
@@ -79,6 +98,7 @@ def multi_class_summary(data: pd.DataFrame) -> dict[str, float]:
 CARET_NAMES = {
     default_summary: "defaultSummary",
     two_class_summary: "twoClassSummary",
+    pr_summary: "prSummary",
     multi_class_summary: "multiClassSummary",
 }
 
@@ -86,11 +106,11 @@ CARET_NAMES = {
 def require_two_classes(observed: Outcome, has_probabilities: bool) -> None:
     if len(observed.levels) != 2:
         raise InputError(
-            f"two_class_summary needs two classes, but the outcome has {len(observed.levels)}: "
+            f"This summary needs two classes, but the outcome has {len(observed.levels)}: "
             f"{listed(observed.levels)}. Use multi_class_summary."
         )
     if not has_probabilities:
-        raise InputError("two_class_summary needs class probabilities; set class_probs=True in TrainControl.")
+        raise InputError("This summary needs class probabilities; set class_probs=True in TrainControl.")
 
 
 def probability_names(levels: Sequence[Label], taken: Sequence[str] = ("obs", "pred")) -> list[Label]:

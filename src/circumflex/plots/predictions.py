@@ -29,7 +29,7 @@ def observed_predicted_plot(observed: Floats, predicted: Floats, name: str) -> F
     return figure
 
 
-def confusion_plot(counts: Ints, labels: Sequence[object]) -> Figure:
+def confusion_plot(counts: Ints | Floats, labels: Sequence[object]) -> Figure:
     """Predicted classes in rows and observed ones in columns, as caret prints them."""
     size = len(labels)
     names = [plain(label, width=20, lines=2) for label in labels]
@@ -44,7 +44,7 @@ def confusion_plot(counts: Ints, labels: Sequence[object]) -> Figure:
         axes.text(
             column,
             row,
-            str(count),
+            f"{count:.1f}" if isinstance(count, float) else str(count),
             ha="center",
             va="center",
             fontsize=9,

@@ -4,7 +4,6 @@ from numbers import Real
 from typing import Literal, overload
 
 import numpy as np
-import pandas as pd
 
 from circumflex.common.arguments import named_arguments, whole_number
 from circumflex.common.arrays import Ints
@@ -13,6 +12,7 @@ from circumflex.resampling import draws
 from circumflex.resampling.rows import NamedRows, complement, numbered, refuse_too_many, repeated_folds
 from circumflex.resampling.strata import fold_strata, partition_strata
 from circumflex.stream import Seed, as_stream
+from circumflex.tables.columns import group_codes
 from circumflex.tables.encoded import Outcome
 from circumflex.tables.frames import Values, aligned, as_series
 from circumflex.tables.schema import encode_outcome
@@ -184,13 +184,6 @@ def group_k_fold(group: Values, k: int | None = None, *, seed: Seed = None) -> N
     (stream := as_stream(seed)).depart("group_k_fold")
     folds = draws.draw_grouped_folds([np.arange(len(codes))], codes, k, stream)
     return NamedRows(numbered("Fold", k), (complement(fold, len(codes)) for fold in folds))
-
-
-def group_codes(group: pd.Series) -> Ints:
-    """Numbers the groups by first appearance, so that their names never matter."""
-    if group.empty or group.isna().any():
-        raise InputError(f"Every row needs a group, but {group.isna().sum()} have none. Fill them in, or drop them.")
-    return np.asarray(pd.factorize(group)[0], dtype=np.int64)
 
 
 def checked_share(p: object) -> float:

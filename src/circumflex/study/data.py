@@ -11,10 +11,11 @@ import pandas as pd
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError, listed, unknown
 from circumflex.resampling.rows import Splits
-from circumflex.resampling.splits import create_data_partition, group_codes
+from circumflex.resampling.splits import create_data_partition
 from circumflex.study.missing import answers_in, text_codes
 from circumflex.study.models import RATINGS, Family
 from circumflex.study.spec import Classes, Settings, file_options
+from circumflex.tables.columns import group_codes
 from circumflex.tables.encoded import Outcome
 from circumflex.tables.frames import as_frame
 from circumflex.tables.readers.columns import folded, match_column, row_name

@@ -8,7 +8,7 @@ import pandas as pd
 from pandas.api.types import infer_dtype
 
 from circumflex.common import limits
-from circumflex.common.arrays import Bools, Floats
+from circumflex.common.arrays import Bools, Floats, Ints
 from circumflex.common.errors import InputError, listed
 from circumflex.tables.encoded import Column, Label
 from circumflex.tables.levels import collated, label_text
@@ -100,3 +100,10 @@ def row_of(series: pd.Series, mask: pd.Series | Bools) -> str:
 def _label(value: object) -> Label:
     value = value.item() if isinstance(value, np.generic) else value
     return cast(Label, value) if type(value) in (str, int, float, bool) else str(value)
+
+
+def group_codes(group: pd.Series) -> Ints:
+    """Numbers the groups by first appearance, so that their names never matter."""
+    if group.empty or group.isna().any():
+        raise InputError(f"Every row needs a group, but {group.isna().sum()} have none. Fill them in, or drop them.")
+    return np.asarray(pd.factorize(group)[0], dtype=np.int64)

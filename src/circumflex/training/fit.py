@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
 from circumflex.common.arguments import named_arguments
@@ -15,12 +16,14 @@ from circumflex.methods.base.method import Grid, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, Setting
 from circumflex.methods.base.registry import find_method
+from circumflex.metrics.scored import HeldOutPredictions
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Seed, StreamState, as_stream
 from circumflex.tables.encoded import Dataset, Label
 from circumflex.tables.frames import Table, as_frame
 from circumflex.training.control import TrainControl
 from circumflex.training.grid import Search
+from circumflex.training.held_out import held_out_predictions, read_pred
 from circumflex.training.inputs import Inputs
 from circumflex.training.pipeline import FittedPipeline
 from circumflex.training.printing import fit_parts
@@ -201,6 +204,28 @@ class Fit(Printable):
             raise InputError(f"This fit predicts the number {self.data.y.name!r}, not classes. Use predict().")
         prediction, index = self._predicted(newdata, True, seed if self.final_model.draws_for_probabilities else None)
         return pd.DataFrame(prediction.probabilities, index, list(self.levels))
+
+    def held_out_predictions(self, final: bool = True) -> list[HeldOutPredictions]:
+        """What `roc`, `thresholder` and their kin read: those of the chosen candidate, or of every candidate."""
+        pred, grid = self.tuning.pred, self.record.grid
+        if pred is None or not (final or self.control.save_predictions == "all" or len(grid) == 1):
+            saved = "final" if final else "all"
+            raise InputError(
+                f'This fit lacks those held-out predictions. Resample it, with save_predictions="{saved}".'
+            )
+        found = []
+        for candidate in [self.tuning.best] if final else grid:
+            own = pred[
+                np.all(
+                    [pred[name].map(repr) == repr(value) for name, value in candidate.items()] or [np.ones(len(pred))],
+                    axis=0,
+                )
+            ]
+            about = candidate or {"parameter": "none"}, self.record.label, len(grid) > 1
+            found.append(
+                held_out_predictions(self.inputs, *read_pred(own, self.inputs, self.control.class_probs), *about)
+            )
+        return found
 
     def plot(self, metric: str | None = None) -> "Figure":
         """The tuning curve: the mean score against the tuning parameters."""

@@ -10,7 +10,7 @@ from circumflex.common import limits
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError, listed
 from circumflex.common.stored import stored
-from circumflex.resampling.splits import group_codes
+from circumflex.tables.columns import group_codes
 from circumflex.tables.encoded import Dataset, Features, Outcome
 from circumflex.tables.formulas.design import Design, response_of
 from circumflex.tables.formulas.formula import Formula, parse_formula

@@ -9,7 +9,13 @@ from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, listed
 from circumflex.metrics.metric import default_metric, metric_named
 from circumflex.metrics.scoring import Scorer
-from circumflex.metrics.summaries import SCORERS, SummaryFunction, prediction_frame, require_two_classes
+from circumflex.metrics.summaries import (
+    FOR_TWO_CLASSES,
+    SCORERS,
+    SummaryFunction,
+    prediction_frame,
+    require_two_classes,
+)
 from circumflex.tables.encoded import Outcome
 from circumflex.training.control import TrainControl
 
@@ -38,7 +44,7 @@ def make_scorer(control: TrainControl, y: Outcome, metric: str | None) -> Scorer
         raise InputError(f"summary_function={summary!r} is only a name. Pass the function itself.")
     if summary != "defaultSummary" and not y.has_classes:
         raise InputError(f"{summary} scores classes, but the outcome {y.name!r} holds numbers. Make it a category.")
-    if summary == "twoClassSummary":
+    if summary in FOR_TWO_CLASSES:
         require_two_classes(y, control.class_probs)
     row = y.take(np.arange(1))
     chosen_metric(

@@ -8,14 +8,16 @@ import pandas as pd
 
 from circumflex.common.arguments import named_arguments
 from circumflex.common.display import Heading, Part, Printable, WholeTable, in_columns
-from circumflex.common.errors import listed
+from circumflex.common.errors import InputError, listed
 from circumflex.common.stored import require_sound, stored
 from circumflex.diagnostics.elimination.control import FUNCTIONS, RfeControl
 from circumflex.methods.base.model import Model
+from circumflex.metrics.scored import HeldOutPredictions
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Seed, StreamState
 from circumflex.tables.frames import Table, as_frame
 from circumflex.training.fit import Fit
+from circumflex.training.held_out import held_out_predictions, read_pred
 from circumflex.training.inputs import Inputs
 from circumflex.training.printing import departure_note
 
@@ -74,6 +76,14 @@ class Elimination(Printable):
     @named_arguments
     def predict_proba(self, newdata: Table | None = None, *, seed: Seed = None) -> pd.DataFrame:
         return self.final.predict_proba(self._chosen(newdata), seed=seed)
+
+    def held_out_predictions(self, final: bool = True) -> list[HeldOutPredictions]:
+        """What `roc`, `confusion_matrix` and their kin read."""
+        if not final:
+            raise InputError("rfe keeps the held-out predictions of the chosen size alone. Leave final out.")
+        has_probabilities = len(self.pred.columns.difference(["pred", "obs", "rowIndex", "Resample", "weights"])) > 0
+        about = {"Variables": self.opt_size}, self.final.record.label, len(self.results) > 1
+        return [held_out_predictions(self.inputs, *read_pred(self.pred, self.inputs, has_probabilities), *about)]
 
     def plot(self, metric: str | None = None) -> "Figure":
         """The mean score against the number of columns."""

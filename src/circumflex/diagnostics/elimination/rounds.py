@@ -165,9 +165,8 @@ class Rounds:
         inputs, taken = self.training.inputs, ("pred", "obs", "rowIndex", "Resample")
         table = prediction_frame(inputs.data.y.take(self._held_out), *self._joined(size), taken)
         counts = [len(self.splits.held_out(resample)) for resample in range(len(self.splits))]
-        return WholeTable(
-            table.assign(rowIndex=inputs.kept_rows[self._held_out], Resample=np.repeat(self.splits.names, counts))
-        )
+        table.insert(2, "rowIndex", inputs.kept_rows[self._held_out])
+        return WholeTable(table.assign(Resample=np.repeat(self.splits.names, counts)))
 
     @property
     def _held_out(self) -> Ints:

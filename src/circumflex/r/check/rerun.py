@@ -88,7 +88,7 @@ def packages_of(fit: Fit) -> list[str]:
     needed = {
         "caret": True,
         "e1071": bool(fit.levels),
-        "MLmetrics": in_caret(fit) and fit.control.summary_function == "multiClassSummary" and fit.control.class_probs,
+        "MLmetrics": in_caret(fit) and not {"AUC", "prAUC"}.isdisjoint(fit.tuning.metrics),
         "RANN": in_caret(fit) and "knnImpute" in fit.record.pre_process,
     }
     own = counterpart_of(fit).packages if in_caret(fit) else ()
