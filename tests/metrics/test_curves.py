@@ -98,8 +98,16 @@ def test_repeats_of_the_same_predictions_narrow_no_interval():
         return cx.train("obs ~ x + z", TABLE, "glm", tr_control=control)
 
     once, often = same_folds(1), same_folds(5)
-    assert cx.roc(often).interval == pytest.approx(cx.roc(once.pred["obs"], once.pred["high"]).interval)
+    assert cx.roc(often).interval == pytest.approx(cx.roc(once).interval)
     assert np.allclose(*(cx.calibration(fit).table[["Lower", "Upper"]] for fit in (once, often)), equal_nan=True)
+
+
+def test_only_a_fit_of_little_skill_gets_a_wider_interval_than_delongs():
+    control = cx.TrainControl("cv", 5, class_probs=True, save_predictions=True)
+    for formula, widening in (("obs ~ z", 2**0.5), ("obs ~ I(x + obs_code)", 1)):
+        fit = cx.train(formula, TABLE.assign(obs_code=1 * (OBS == "high")), "glm", tr_control=control, seed=1)
+        ours, plain = cx.roc(fit), cx.roc(fit.pred["obs"], fit.pred["high"])
+        assert ours.auc - ours.interval.low == pytest.approx(widening * (plain.auc - plain.interval.low))
 
 
 def test_a_persons_rows_count_once():

@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _UPPER = 0.975
+# In resampling, two rows each train the model that scores the other. Where a model, or the difference between two,
+# is only fitted noise, that doubles the variance. It fades as skill stands clear, over these standard errors.
+_CROSSED = 2
+_CLEAR_SKILL = (3, 6)
 
 
 class Interval(NamedTuple):
@@ -44,8 +48,11 @@ class RocCurve(Printable):
 
     @property
     def interval(self) -> Interval:
-        """DeLong's 95% interval. It is missing if a class has only one person."""
-        margin = _quantile(_df(self.scored)) * math.sqrt(_variance(self.scored, _influences(self.scored)))
+        """DeLong's 95% interval, wider for a fit of little skill. It is missing if a class has only one person."""
+        variance = _variance(self.scored, _influences(self.scored))
+        if self.scored.is_resampled and variance > 0:
+            variance *= float(np.interp((self.auc - 0.5) / math.sqrt(variance), _CLEAR_SKILL, (_CROSSED, 1)))
+        margin = _quantile(_df(self.scored)) * math.sqrt(variance)
         return Interval(*np.clip([self.auc - margin, self.auc + margin], 0, 1).tolist())
 
     @property
@@ -197,7 +204,8 @@ def roc_test(a: RocCurve, b: RocCurve, paired: bool | None = None) -> RocTest:
         df = float(variance**2 / np.sum(parts**2 / (sizes - 1))) if variance else math.inf
     if math.isnan(variance):
         raise InputError("DeLong's test needs at least two people of each class. Score more rows.")
-    difference, error = a.auc - b.auc, math.sqrt(variance)
+    difference = a.auc - b.auc
+    error = math.sqrt(variance * (_CROSSED if one.is_resampled or other.is_resampled else 1))
     statistic = difference / error if error else math.copysign(math.inf, difference) if difference else 0.0
     p_value = 2 * float(special.ndtr(-abs(statistic)) if math.isinf(df) else special.stdtr(df, -abs(statistic)))
     interval = Interval(difference - _quantile(df) * error, difference + _quantile(df) * error)

@@ -54,6 +54,7 @@ class Scored(NamedTuple):
     resamples: Ints
     people: Ints
     notes: tuple[str, ...] = ()
+    is_resampled: bool = False  # each row also trained the models that scored the others
 
 
 def scored(
@@ -100,10 +101,8 @@ def _of_fit(held: HeldOutPredictions, needer: str, positive: Label | None) -> Sc
     notes = ["It pools the held-out predictions of all resamples. Each person counts once in an interval."]
     if held.was_chosen:
         notes.append("The candidate was chosen on these same rows, so it is a little flattered.")
-    classes = held.observed.values == event, held.observed.levels[event]
-    return Scored(
-        held.label, probabilities[:, event].copy(), *classes, held.rows, held.resamples, held.people, (*notes,)
-    )
+    entries = held.observed.values == event, held.observed.levels[event], held.rows, held.resamples, held.people
+    return Scored(held.label, probabilities[:, event].copy(), *entries, tuple(notes), is_resampled=True)
 
 
 def _of_formula(text: str, table: pd.DataFrame) -> tuple[pd.Series, pd.DataFrame]:
