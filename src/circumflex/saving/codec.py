@@ -104,7 +104,8 @@ class Decoder:
             case [("factor", items)]:
                 return pd.Categorical.from_codes(*self.decode(items))
             case [("texts", items)]:
-                return pd.Series(pd.Categorical.from_codes(*self.decode(items))).astype(str)
+                texts = pd.Series(pd.Categorical.from_codes(*self.decode(items)))
+                return texts.astype(str).where(texts.notna())  # pandas 2 spells a gap as "nan"
             case [("objects", items)]:
                 return pd.Series(self.decode(items), dtype=object)
             case [("index", levels)]:

@@ -85,7 +85,7 @@ class Resamples(Printable):
         metrics = ("Accuracy", "Precision", "Recall", f_name(beta))
         table = _summary({metric: self._from_counts(metric, average) for metric in metrics})
         parts = ["Mean", "SE", "Corrected SE"]
-        columns = {metric: table.loc[metric, parts].T.stack() for metric in metrics}
+        columns = {metric: table.loc[metric, parts].unstack() for metric in metrics}
         return pd.DataFrame(columns).rename_axis(["statistic", "model"])
 
     @named_arguments
