@@ -183,7 +183,27 @@ def _gbm_arguments(rng, y):
     return arguments
 
 
+def _rf_arguments(rng, y):
+    classes = len(y.categories) if isinstance(y, pd.Categorical) else 0
+    options = {
+        "nodesize": int(rng.integers(1, 12)),
+        "maxnodes": int(rng.integers(2, 12)),
+        "replace": False,
+        "importance": True,
+        "sampsize": max(len(y) // 4, 4),
+    }
+    if classes:
+        options["classwt"] = rng.uniform(0.1, 5, classes).round(1).tolist()
+        options["cutoff"] = (0.99 * rng.dirichlet(np.full(classes, 5.0))).tolist()
+        options["sampsize"] = (
+            options["sampsize"] if rng.random() < 0.5 else np.maximum(y.value_counts() // 4, 1).tolist()
+        )
+    chosen = {name: value for name, value in options.items() if rng.random() < 0.15}
+    return _any_arguments(rng, y) | chosen | {"ntree": int(rng.integers(5, 16))}
+
+
 _ARGUMENTS = {
+    "rf": _rf_arguments,
     "lm": _lm_arguments,
     "rpart": _rpart_arguments,
     "C5.0": _c50_arguments,

@@ -1,4 +1,4 @@
-"""Compares the seven methods that do not equal R with live caret, from the same seed.
+"""Compares the methods that do not equal R with live caret, from the same seed.
 
     python benchmarks/mapped_methods.py [--data FOLDER] [--rscript RSCRIPT ...] [--seed 1] [METHOD ...]
 
@@ -20,7 +20,7 @@ import pandas as pd
 import circumflex as cx
 from circumflex.methods.base.registry import find_method
 
-METHODS = ("rf", "treebag", "svmLinear", "svmRadial", "glmnet", "nb")
+METHODS = ("treebag", "svmLinear", "svmRadial", "glmnet", "nb")
 CLASSES = {"iris": "Species", "sonar": "Class", "diabetes": "diabetes"}
 NUMBERS = {"housing": "medv"}
 MOST_ACCURACY, MOST_RMSE = 0.03, 0.05

@@ -1,7 +1,6 @@
-"""rf, treebag, svmLinear, svmRadial, glmnet and nb. R's answers come from r_answers/mapped_methods.R."""
+"""treebag, svmLinear, svmRadial, glmnet and nb. R's answers come from r_answers/mapped_methods.R."""
 
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,7 +17,6 @@ from places import SHARED
 pytestmark = pytest.mark.filterwarnings("error")
 
 QUICK = {
-    "rf": {"ntree": 15, "tune_grid": {"mtry": 2}},
     "treebag": {"nbagg": 9},
     "svmLinear": {},
     "svmRadial": {"tune_grid": {"sigma": 0.2, "C": 2}},
@@ -26,7 +24,7 @@ QUICK = {
     "nb": {"tune_grid": {"fL": 1, "usekernel": False, "adjust": 1}},
 }
 REGRESSORS = [method for method in QUICK if method != "nb"]
-TREES = ["rf", "treebag"]
+TREES = ["treebag"]
 FOR_WORDS = ["svmLinear", "nb", "glmnet"]
 PREDICTORS = ["x", "z", "g", "t"]
 PUBMED = SHARED / "text/pubmed_causal.csv"
@@ -113,7 +111,6 @@ def test_trees_take_gaps_and_group_levels(method):
 @pytest.mark.parametrize(
     ("method", "default", "random"),
     [
-        ("rf", [[2], [4]], [[1], [4]]),
         ("svmLinear", [[1]], [[0.4940160938], [1.4967761696]]),
         (
             "svmRadial",
@@ -133,13 +130,6 @@ def test_grids_are_carets(method, default, random):
         np.testing.assert_allclose(pd.DataFrame(make(data, 2, cx.Stream(1))), expected, rtol=1e-8)
 
 
-@pytest.mark.parametrize(("columns", "length", "mtry"), [(600, 4, [2, 13, 89, 600]), (1, 3, [1]), (10, 1, [3])])
-def test_mtry_grid(columns, length, mtry):
-    x = np.random.default_rng(0).normal(size=(12, columns))
-    fit = cx.train(x, list("ab") * 6, "rf", ntree=1, tune_length=length, tr_control=CV, seed=1)
-    assert fit.results["mtry"].tolist() == mtry
-
-
 @pytest.mark.parametrize(("method", "parameter", "values"), [("glmnet", "lambda", [0.01, 1])])
 def test_a_sub_model_scores_as_its_own_fit_would(method, parameter, values):
     control = cx.TrainControl("cv", 3, class_probs=True, summary_function=cx.multi_class_summary)
@@ -154,7 +144,6 @@ def test_a_sub_model_scores_as_its_own_fit_would(method, parameter, values):
 @pytest.mark.parametrize(
     ("method", "grid", "simplest"),
     [
-        ("rf", {"mtry": [2, 1]}, {"mtry": 1}),
         ("svmRadial", {"sigma": [0.1, 0.2], "C": [2, 1]}, {"sigma": 0.2, "C": 1}),
         ("glmnet", {"alpha": [1, 0.5], "lambda": [0.01, 0.1]}, {"alpha": 0.5, "lambda": 0.1}),
         ("nb", None, {"usekernel": False}),
@@ -168,36 +157,12 @@ def test_a_tie_goes_to_the_simplest(method, grid, simplest):
 @pytest.mark.parametrize(
     ("method", "x", "y", "settings", "expected", "tolerance"),
     [
-        # Other random trees than R's: from seed to seed these move by a few units.
-        ("rf", X, SPECIES, {"ntree": 500}, [8.99, 2.11, 43.03, 45.15], 5),
-        ("rf", OTHERS, SEPAL, {"ntree": 300}, [7.84, 66.52, 25.21], 5),
-        ("rf", OTHERS, SEPAL, {"ntree": 500, "importance": True}, [26.07, 47.63, 17.55], 5),
         ("treebag", X, SPECIES, {"nbagg": 25}, [53.588880, 32.349065, 93.724144, 93.024789], 1e-5),
     ],
 )
 def test_importance_is_on_rs_scale(method, x, y, settings, expected, tolerance):
     importance = cx.var_imp(quick(x, y, method, **settings), scale=False)["Overall"]
     assert importance[x.columns].tolist() == pytest.approx(expected, abs=tolerance)
-
-
-def test_permutation_importance_changes_no_tree():
-    fit = quick(X, SPECIES, "rf", importance=True)
-    assert fit.predict_proba(X).equals(quick(X, SPECIES, "rf").predict_proba(X))
-    assert list(cx.var_imp(fit).columns) == list(fit.levels)
-
-
-def test_a_forest_leaves_nodes_of_nodesize_rows_whole():
-    assert quick(OTHERS, SEPAL, "rf", nodesize=150).predict(X).nunique() == 1
-    assert quick(OTHERS, SEPAL, "rf", nodesize=149, ntree=1).predict(X).nunique() == 2
-
-
-@pytest.mark.parametrize(("field", "value"), [("children", 0), ("children", 10**6), ("column", 4), ("value", 3)])
-def test_a_damaged_forest_is_refused_before_a_kernel_reads_it(field, value):
-    model = quick(X, SPECIES, "rf").final_model
-    array = getattr(model.trees, field).copy()
-    array[0] = value
-    with pytest.raises(cx.InputError, match="damaged"):
-        replace(model, trees=replace(model.trees, **{field: array})).check()
 
 
 def test_svm_scales_and_decides_as_kernlab():
@@ -296,7 +261,6 @@ def test_real_sentences(method, accuracy):
     ("x", "y", "method", "settings", "message"),
     [
         (X, SPECIES, "glmnet", {"family": "binomial"}, "calls for 'multinomial'"),
-        (X, SPECIES, "rf", {"ntree": 0}, "ntree=0"),
         (X, SPECIES, "glmnet", {"tune_grid": None, "tune_length": 10_000}, "100,000,000 candidates"),
         (X.assign(flag=SPECIES.eq("setosa") * 1), SPECIES, "nb", {}, "'flag' is constant within a class"),
         (X, np.arange(150).astype(str).astype(object) + "a", "svmLinear", {}, "at most 100 classes"),

@@ -152,9 +152,8 @@ def test_a_users_summary_leaves_the_predictions_to_compare(check):
     assert found.compared == ["resamples", "held-out predictions", "predictions"]
 
 
-@pytest.mark.parametrize(("method", "options"), [(Ridge(), {}), ("rf", {"ntree": 5, "tune_length": 1})])
-def test_a_model_that_is_not_rs_is_never_said_to_agree(check, method, options):
-    found = check(cx.train(NUMBERS, TABLE["mwl"], method=method, tr_control=control(), seed=1, **options))
+def test_a_model_that_is_not_rs_is_never_said_to_agree(check):
+    found = check(cx.train(NUMBERS, TABLE["mwl"], method=Ridge(), tr_control=control(), seed=1))
     assert found.agrees is None
     assert found.compared == ["resamples"]
     assert "could not be compared" in found.verdict

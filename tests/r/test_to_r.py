@@ -195,7 +195,6 @@ def test_a_file_that_holds_something_else_is_kept(tmp_path):
     ("make", "words"),
     [
         (lambda: by_columns(NUMBERS, "load", "rpart", settings={"sampling": "smote"}), "NOT THE SAME NUMBERS"),
-        (lambda: by_columns(NUMBERS, "mwl", "rf", ntree=3, tune_length=1), "NOT THE SAME NUMBERS"),
         (lambda: by_formula("mwl ~ noise", "lm", settings={"summary_function": lambda _: {"one": 1}}), "SAME SCORES"),
         (lambda: by_formula("mwl ~ poly(noise, 2)", "knn"), "MAY DIFFER: circumflex learns scale"),
         (lambda: by_formula("mwl ~ noise", "lm", pre_process="YeoJohnson"), "caret silently skips"),

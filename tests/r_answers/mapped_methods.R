@@ -5,7 +5,7 @@ options(digits = 10)
 x <- as.matrix(iris[, 1:4])
 y <- iris[, 5]
 
-for (method in c("rf", "svmLinear", "svmRadial", "glmnet")) for (search in c("grid", "random")) {
+for (method in c("svmLinear", "svmRadial", "glmnet")) for (search in c("grid", "random")) {
   set.seed(1)
   print(getModelInfo(method, regex = FALSE)[[1]]$grid(x, y, 2, search))
 }
@@ -19,9 +19,6 @@ importance <- function(...) {
   set.seed(1)
   print(varImp(train(..., trControl = trainControl("none")), scale = FALSE)$importance)
 }
-importance(x, y, "rf", tuneGrid = data.frame(mtry = 2))
-importance(x[, 2:4], x[, 1], "rf", tuneGrid = data.frame(mtry = 2))
-importance(x[, 2:4], x[, 1], "rf", tuneGrid = data.frame(mtry = 2), importance = TRUE)
 importance(x, y, "treebag")
 
 print(predict(klaR::NaiveBayes(iris[, 1:4], y, usekernel = TRUE), iris[c(51, 71, 84, 107, 134), 1:4])$posterior)

@@ -8,6 +8,7 @@ LARGEST_VALUE = 1e100  # so that sums of squares stay finite
 FACTOR_LEVELS = 1_000
 GROUPED_LEVELS = 26  # for CART with three classes or more, where each further level doubles the search
 PAIRED_CLASSES = 100  # for a support vector machine, which fits every pair
+FOREST_ROWS = 1_000_000_000  # rows times trees
 GRID_CANDIDATES = 10_000
 RESAMPLES = 100_000
 RESAMPLED_ROWS = 1_000_000_000

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from circumflex.saving import format1_boosting
+from circumflex.saving import format1_trees
 from circumflex.training.pipeline import Preparation
 
 FORMAT_VERSION = 2
@@ -16,12 +16,6 @@ Part = tuple[str | None, Fields]
 
 def _classless(fields: Fields) -> Part:
     return None, fields
-
-
-def _forest(fields: Fields) -> Part:
-    from circumflex.methods.base.ensemble import TreeInputs, Trees
-
-    return "ForestModel", fields | {"inputs": TreeInputs(**fields["inputs"]), "trees": Trees(**fields["trees"])}
 
 
 def _fit(fields: Fields) -> Part:
@@ -40,9 +34,9 @@ def _fitted_pipeline(fields: Fields) -> Part:
 # For each old format, the tags whose fields changed in the next one. The parts inside a part are already current.
 UPGRADES: dict[int, dict[str, Callable[[Fields], Part]]] = {
     1: {
-        "BoostedModel": format1_boosting.boosted_model,
+        "BoostedModel": format1_trees.boosted_model,
         "Fit": _fit,
-        "ForestModel": _forest,
+        "ForestModel": format1_trees.forest_model,
         "Problem": _inputs,
         "TreeInputs": _classless,
         "Trees": _classless,

@@ -1,4 +1,4 @@
-"""Turns the boosted trees of format 1, which scikit-learn grew, into the trees of today's gbm.
+"""Turns the trees of format 1's rf and gbm, which scikit-learn grew, into today's.
 
 They cut centred and scaled values in single precision, read a factor as the ranks of its levels, and sent gaps to one
 of their two sides.
@@ -15,6 +15,45 @@ Fields = dict[str, Any]
 
 _LEAF = -1
 _LARGEST = 1e30  # standardised values were held to this size
+
+
+def forest_model(fields: Fields) -> tuple[str, Fields]:
+    from circumflex.trees.forest.forest import Forest, level_bytes
+
+    old, inputs, classes = fields["trees"], fields["inputs"], len(fields["classes"])
+    sizes, is_split = np.diff(old["starts"]), old["children"][:, 0] != _LEAF
+    roots, splits = np.repeat(old["starts"][:-1], sizes), np.flatnonzero(is_split)
+    # Siblings must be neighbours. So after each root come the children of its tree's splits, pair by pair.
+    earlier = np.cumsum(is_split) - is_split
+    left = (roots + 1 + 2 * (earlier - earlier[roots]))[splits]
+    source = roots.copy()
+    source[left], source[left + 1] = roots[splits] + old["children"][splits].T
+    first_child = np.zeros(len(roots), np.int64)
+    first_child[splits] = left
+    is_split, cut = is_split[source], old["cut"][source]
+    columns = np.where(is_split, old["column"][source], 0)
+
+    levels = np.array([0 if ranks is None else len(ranks) for ranks in inputs["level_ranks"]], np.int64)
+    left_levels = np.zeros((len(roots), level_bytes(levels)), np.uint8)
+    for column in np.flatnonzero(levels):
+        bits = np.packbits(inputs["level_ranks"][column] <= cut[columns == column, None], axis=1, bitorder="little")
+        left_levels[columns == column, : bits.shape[1]] = bits
+    values, units, used = old["value"][source], inputs["units"], columns[is_split]
+    values[is_split] = np.nextafter(
+        _least_on_the_right(cut[is_split], units.centres[used], units.spreads[used]), -np.inf
+    )
+    steps = np.where(is_split, first_child[source] - np.arange(len(roots)), 0).astype(np.int32)
+    forest = Forest(levels, classes, sizes, steps, columns, values, old["gaps_go_left"][source], left_levels)
+    forest.check()
+    return "RandomForestModel", {
+        "classes": fields["classes"],
+        "names": inputs["names"],
+        "shifts": np.zeros(len(levels)),
+        "forest": forest,
+        "cutoffs": np.ones(classes),
+        "findings": None,
+        "saved_importance": fields["importances"],
+    }
 
 
 def boosted_model(fields: Fields) -> tuple[str, Fields]:
