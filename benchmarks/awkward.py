@@ -202,8 +202,16 @@ def _rf_arguments(rng, y):
     return _any_arguments(rng, y) | chosen | {"ntree": int(rng.integers(5, 16))}
 
 
+def _network_arguments(rng, y):
+    arguments = _any_arguments(rng, y) | {"maxit": int(rng.choice([3, 30, 100])), "skip": rng.random() < 0.3}
+    arguments |= {"weights": rng.choice([0.5, 1, 3.3], len(y))} if rng.random() < 0.2 else {}
+    return arguments | {"linout": not isinstance(y, pd.Categorical), "tune_length": int(rng.integers(1, 3))}
+
+
 _ARGUMENTS = {
     "rf": _rf_arguments,
+    "nnet": _network_arguments,
+    "avNNet": lambda rng, y: _network_arguments(rng, y) | {"repeats": 2},
     "lm": _lm_arguments,
     "rpart": _rpart_arguments,
     "C5.0": _c50_arguments,

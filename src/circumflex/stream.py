@@ -70,6 +70,12 @@ class Stream:
         self._words: Ints | None = None  # filled on the first draw, since most fits never draw
         self.departure: str | None = None  # the first call since then that could not follow R
 
+    def reseed(self, seed: int) -> None:
+        """Starts again from a seed that a call drew. One drawn off R's path does not lead back to it."""
+        departure = self.departure
+        self.set_seed(seed)
+        self.departure = departure
+
     @property
     def rounding(self) -> bool:
         """Whether it samples as R did before 3.6."""

@@ -14,7 +14,7 @@ from examples import CV, mixed_table
 from places import ROOT
 
 TABLE = mixed_table()
-QUICK = {"ntree": 10, "num_trees": 10, "nbagg": 5}  # for any method that has the option
+QUICK = {"ntree": 10, "num_trees": 10, "nbagg": 5, "maxit": 30, "repeats": 2}  # for any method that has the option
 # test_text.py checks the transformers, which need a checkpoint, and test_xgb_tree.py the one that needs xgboost.
 READY = [name for name in METHODS if name not in ("estimator", "xgbTree") and not find_method(name).needs_text]
 

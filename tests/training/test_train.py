@@ -224,3 +224,24 @@ def test_repeats_without_repeatedcv_warn_and_are_ignored_as_in_caret():
     with pytest.warns(UserWarning, match="repeatedcv"):
         control = cx.TrainControl("cv", 3, repeats=5)
     assert_same_numbers(train(tr_control=control), train())
+
+
+def test_a_summary_may_take_carets_three_arguments():
+    def summary(data, lev=None, model=None):
+        return {f"{model} {lev[0]}": cx.default_summary(data, lev, model)["Accuracy"]}
+
+    def keeps_its_defaults(data, weight=2, offset=1):
+        return {"Score": weight + offset}
+
+    table = mixed_table()
+    for function, name, score in ((summary, "glm no", None), (keeps_its_defaults, "Score", 3)):
+        fit = cx.train("kind ~ x", table, "glm", tr_control=cx.TrainControl("cv", 3, summary_function=function), seed=1)
+        plain = cx.train("kind ~ x", table, "glm", tr_control=CV, seed=1, verbose=False, allowParallel=True)
+        assert fit.results[name][0] == (score or plain.results["Accuracy"][0])
+
+
+@pytest.mark.parametrize(("name", "hint"), [("earth", None), ("cubist2", None), ("rpat", "rpart"), ("gml", "glm")])
+def test_only_a_name_that_is_truly_near_is_suggested(name, hint):
+    with pytest.raises(cx.InputError) as raised:
+        cx.train("kind ~ x", mixed_table(), name)
+    assert (f"Did you mean {hint!r}?" in str(raised.value)) if hint else "Did you mean" not in str(raised.value)

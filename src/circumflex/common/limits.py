@@ -19,3 +19,4 @@ STUDY_INSTRUMENTS = 100
 STUDY_PARTITIONS = 1_000
 STUDY_CLASSES = 50
 CURVE_CUTS = 10_000
+NETWORK_WEIGHTS = 10_000  # the minimiser keeps a square matrix of them

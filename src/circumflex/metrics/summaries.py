@@ -13,7 +13,8 @@ from circumflex.metrics.scoring import Scorer, default_scores, multi_class_score
 from circumflex.tables.encoded import Label, Outcome
 from circumflex.tables.frames import Values, require_columns
 
-SummaryFunction = Callable[[pd.DataFrame], Mapping[str, float]]
+SummaryFunction = Callable[..., Mapping[str, float]]
+"""Takes a frame, or as in caret a frame, `lev` and `model`. Ours accept those two, but read the frame's own levels."""
 
 SCORERS: dict[str, Scorer] = {
     "defaultSummary": default_scores,
@@ -39,7 +40,7 @@ def post_resample(pred: Values, obs: Values) -> pd.Series:
     return pd.Series(default_scores(observed, predicted.values))
 
 
-def default_summary(data: pd.DataFrame) -> dict[str, float]:
+def default_summary(data: pd.DataFrame, lev: object = None, model: object = None) -> dict[str, float]:
     """`post_resample` of a frame's `pred` and `obs` columns. caret's `defaultSummary`.
 
     Examples
@@ -50,7 +51,7 @@ def default_summary(data: pd.DataFrame) -> dict[str, float]:
     return default_scores(*_unpacked(data, classes=False))
 
 
-def two_class_summary(data: pd.DataFrame) -> dict[str, float]:
+def two_class_summary(data: pd.DataFrame, lev: object = None, model: object = None) -> dict[str, float]:
     """ROC, Sens and Spec, with the first level as the event. caret's `twoClassSummary`.
 
     The frame holds `obs`, `pred` and a column of probabilities for each level.
@@ -65,7 +66,7 @@ def two_class_summary(data: pd.DataFrame) -> dict[str, float]:
     return two_class_scores(observed, predicted, probabilities)
 
 
-def pr_summary(data: pd.DataFrame) -> dict[str, float]:
+def pr_summary(data: pd.DataFrame, lev: object = None, model: object = None) -> dict[str, float]:
     """The area under the precision-recall curve as AUC, then Precision, Recall and F. caret's `prSummary`.
 
     The first level is the event. As in caret, the area left of the curve's first point is lost, so a perfect ranking
@@ -82,7 +83,7 @@ def pr_summary(data: pd.DataFrame) -> dict[str, float]:
     return pr_scores(observed, predicted, probabilities)
 
 
-def multi_class_summary(data: pd.DataFrame) -> dict[str, float]:
+def multi_class_summary(data: pd.DataFrame, lev: object = None, model: object = None) -> dict[str, float]:
     """Accuracy, Kappa and the means of the by-class statistics. caret's `multiClassSummary`.
 
     With a column of probabilities for each level, logLoss, AUC and prAUC come first.

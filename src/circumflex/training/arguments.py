@@ -62,7 +62,7 @@ def training_of(
         learner,
         control,
         steps,
-        make_scorer(control, inputs.data.y, metric),
+        make_scorer(control, inputs.data.y, metric, learner.name),
         Search.checked(tune_grid, tune_length, metric, maximize),
         None if n_jobs is None else worker_count("n_jobs", n_jobs),
         true_or_false("progress", progress),

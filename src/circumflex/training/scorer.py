@@ -1,5 +1,6 @@
 """How predictions are scored, and which score decides."""
 
+import inspect
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -23,9 +24,11 @@ from circumflex.training.control import TrainControl
 @dataclass(frozen=True)
 class _UserScorer:
     function: SummaryFunction
+    model: str | None  # the method's name, if the function takes caret's further arguments
 
     def __call__(self, observed: Outcome, predicted: Floats, probabilities: Floats | None) -> dict[str, float]:
-        scores = self.function(prediction_frame(observed, predicted, probabilities))
+        further = () if self.model is None else (list(observed.levels) or None, self.model)
+        scores = self.function(prediction_frame(observed, predicted, probabilities), *further)
         try:
             checked = {str(name): float(value) for name, value in scores.items()}
         except (AttributeError, TypeError, ValueError):
@@ -35,11 +38,11 @@ class _UserScorer:
         return checked
 
 
-def make_scorer(control: TrainControl, y: Outcome, metric: str | None) -> Scorer:
+def make_scorer(control: TrainControl, y: Outcome, metric: str | None, model: str) -> Scorer:
     """For a built-in summary, also refuses before any training a metric that it does not give."""
     summary = control.summary_function
     if not isinstance(summary, str):
-        return _UserScorer(summary)
+        return _UserScorer(summary, model if _takes_lev_and_model(summary) else None)
     if summary not in SCORERS:
         raise InputError(f"summary_function={summary!r} is only a name. Pass the function itself.")
     if summary != "defaultSummary" and not y.has_classes:
@@ -51,6 +54,13 @@ def make_scorer(control: TrainControl, y: Outcome, metric: str | None) -> Scorer
         metric, SCORERS[summary](row, row.values, np.ones((1, len(y.levels))) if control.class_probs else None), y
     )
     return SCORERS[summary]
+
+
+def _takes_lev_and_model(function: SummaryFunction) -> bool:
+    """As R's `function(data, lev, model)` does. Further arguments of other names keep their defaults."""
+    further = list(inspect.signature(function).parameters.values())[1:3]
+    is_needed = [one.default is one.empty and one.kind is one.POSITIONAL_OR_KEYWORD for one in further]
+    return [one.name for one in further] == ["lev", "model"] or is_needed == [True, True]
 
 
 def chosen_metric(metric: str | None, names: Collection[str], y: Outcome) -> str:

@@ -115,9 +115,7 @@ class Training:
     def refit(self, candidate: Candidate, seed: int | None, stream: Stream) -> FittedPipeline:
         """Fits one candidate on all rows. Without a seed it draws on from where the stream stands."""
         if seed is not None:
-            departure = stream.departure  # a seed that was drawn off R's path does not lead back to it
-            stream.set_seed(seed)
-            stream.departure = departure
+            stream.reseed(seed)
         if self.control.sampling not in (None, "up", "down"):
             stream.depart(sampling_label(self.control.sampling))
         if not self.method.equals_r or self.inputs.data.x.has_text:

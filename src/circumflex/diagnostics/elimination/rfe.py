@@ -75,7 +75,7 @@ def rfe(
     designed = training.pipeline.designed()
     has_probabilities = designed.y.has_classes and (functions.gives_probabilities or training.control.class_probs)
     resampling = replace(control.resampling, class_probs=has_probabilities)
-    scorer = make_scorer(resampling, designed.y, metric)
+    scorer = make_scorer(resampling, designed.y, metric, training.method.name)
     rising = _rising_sizes(sizes, len(designed.x.columns))
     stream = as_stream(seed)
     start = stream.state

@@ -25,6 +25,9 @@ METHODS = {
     "svmRadial": "svm:SvmRadial",
     "glmnet": "glmnet:Glmnet",
     "nb": "nb:NaiveBayes",
+    "nnet": "nnet:Nnet",
+    "avNNet": "av_nnet:AvNnet",
+    "multinom": "multinom:Multinom",
     "bert": "transformer:Bert",
     "biobert": "transformer:BioBert",
     "distilbert": "transformer:DistilBert",
@@ -48,8 +51,9 @@ _NEAREST = {
     "treebag": "bag bagEarth AdaBag",
     "svmLinear": "svmLinear2 svmLinear3 svmLinearWeights",
     "svmRadial": "svmPoly svmRadialCost svmRadialSigma svmRadialWeights gaussprRadial",
-    "glmnet": "lasso ridge enet lars multinom plr regLogistic",
+    "glmnet": "lasso ridge enet lars plr regLogistic",
     "nb": "naive_bayes nbDiscrete",
+    "nnet": "pcaNNet mlp neuralnet brnn",
 }
 # Arguments of R's functions that only govern what they print, or how many cores they use.
 _HARMLESS = ("verbose", "trace", "do_trace", "allowParallel", "allow_parallel")

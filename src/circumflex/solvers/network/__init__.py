@@ -1,0 +1,1 @@
+"""Networks with one hidden layer (Ripley, 1996), to the last bit of R's nnet."""
