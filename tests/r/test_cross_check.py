@@ -171,7 +171,6 @@ def test_a_model_that_is_not_rs_is_never_said_to_agree(check):
 def test_the_further_exact_methods_agree(check, method, outcome, options):
     found = check(cx.train(X, outcome, method=method, tr_control=control(), seed=1, **options))
     assert found.agrees, found
-    assert ("tied votes" in found.table["quantity"].tolist()) == (method == "knn")
 
 
 def test_a_deliberate_difference_is_named(check):

@@ -28,9 +28,7 @@ class AvNnet(Nnet):
     label = "Model Averaged Neural Network"
     parameters = (*Nnet.parameters, flag("bag", "Bagging"))
     fixed_options = (*Nnet.fixed_options, whole("repeats", "Number of networks", high=10_000))
-    counterpart = replace(
-        Nnet.counterpart, differences=(*Nnet.counterpart.differences, _BAGGED_WEIGHTS), drawn_ties=None
-    )
+    counterpart = replace(Nnet.counterpart, differences=(*Nnet.counterpart.differences, _BAGGED_WEIGHTS))
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [candidate | {"bag": False} for candidate in super().default_grid(data, length, stream)]

@@ -22,7 +22,6 @@ from circumflex.methods.nnet import (
     random_decays,
     refuse_weights,
 )
-from circumflex.solvers.near_ties import NEAR
 from circumflex.solvers.network.passes import ENTROPY, SOFTMAX, Shape
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Label
@@ -37,7 +36,6 @@ class Multinom(Method):
         ("nnet",),
         caveat="on the same machine. On another, probabilities with little decay can move by 0.001",
         takes_factors=True,
-        drawn_ties=NEAR,
     )
     regresses = False
     takes_weights = True

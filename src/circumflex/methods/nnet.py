@@ -14,7 +14,7 @@ from circumflex.methods.base.counterpart import ABSENT_CLASS, Counterpart, Diffe
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Importance, Model, Prediction, Size
 from circumflex.methods.base.parameters import Candidate, Parameter, flag, number, refuse_crossed_length, whole
-from circumflex.solvers.near_ties import NEAR, drawn_leaders
+from circumflex.solvers.near_ties import drawn_leaders
 from circumflex.solvers.network.bfgs import Stopping, minimise
 from circumflex.solvers.network.passes import ENTROPY, LINEAR, LOGISTIC, SOFTMAX, Cases, Shape, outputs_of
 from circumflex.stream import Stream
@@ -50,7 +50,6 @@ class Nnet(Method):
         caveat="on the same machine, from the same doubles: a changed last bit, as from pca, can give another network",
         differences=(ABSENT_CLASS, _LAST_BITS),
         takes_factors=True,
-        drawn_ties=NEAR,
     )
     takes_weights = True
 

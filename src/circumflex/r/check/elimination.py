@@ -3,10 +3,9 @@
 from circumflex.diagnostics.elimination.result import Elimination
 from circumflex.r.check.rerun import Answer, cells_of, decoding_code, packages_of
 from circumflex.r.check.session import Session
-from circumflex.r.check.stages import Row, Slack, compared_column, outcome_slack, score_slack
+from circumflex.r.check.stages import Row, Slack, compared_column, drawn_predictions, outcome_slack, score_slack
 from circumflex.r.script.elimination import elimination_code, on_all_columns
 from circumflex.r.script.names import coded_naming
-from circumflex.stream import Stream
 
 
 def rerun_elimination(found: Elimination, session: Session) -> Answer:
@@ -28,6 +27,6 @@ def compared_elimination(found: Elimination, answer: Answer) -> list[Row]:
         if name in theirs
     ]
     size = compared_column("Variables", [found.opt_size], answer["size"], Slack(0, 0), str)
-    predicted = fit.pipeline.predict(fit.data.x, len(fit.levels), False, Stream(1, found.start.sample_kind)).values
+    predicted = drawn_predictions(fit, fit.data.x)
     predictions = compared_column("value", predicted, answer["predictions"], outcome_slack(fit), "row {}".format)
     return [*(Row("results", *cells) for cells in scores), Row("chosen size", *size), Row("predictions", *predictions)]

@@ -70,6 +70,7 @@ rerun <- function(training, newdata, probabilities) answered(function(answer) {
     held_out$Resample <- if (!is.null(held_out$Resample)) match(held_out$Resample, names(fit$control$index))
     answer[["held-out predictions"]] <- plain_table(held_out)
   }
+  set.seed(1)  # as on the other side, since predict may draw
   predicted <- predict(fit, newdata, na.action = na.pass)
   answer$predictions <- as_numbers(predicted, fit$levels)
   if (probabilities) {
@@ -81,7 +82,7 @@ rerun_rfe <- function(elimination, newdata) answered(function(answer) {
   fit <- elimination
   answer$results <- plain_table(fit$results)
   answer$size <- as.double(fit$optsize)
-  set.seed(1)  # as on the other side, since predict may draw
+  set.seed(1)
   predicted <- predict(fit, newdata)
   answer$predictions <- as_numbers(if (is.data.frame(predicted)) predicted$pred else predicted, fit$obsLevels)
 })

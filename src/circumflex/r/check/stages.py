@@ -17,6 +17,7 @@ from circumflex.r.counterparts import (
     in_caret,
 )
 from circumflex.r.script.names import coded_naming
+from circumflex.stream import Stream
 from circumflex.tables.encoded import Features
 from circumflex.training.fit import Fit
 
@@ -133,17 +134,13 @@ def _best_tune(fit: Fit, answer: Answer) -> Iterator[Cells]:
 
 
 def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
-    closeness = counterpart_of(fit).drawn_ties if fit.levels else None
-    ours, shares = fit.pipeline.predict(x, len(fit.levels), probabilities=closeness is not None)
-    theirs, rows = np.array(answer["predictions"]), np.arange(len(x))
-    if shares is not None and closeness is not None and len(theirs) == len(ours):
-        leading = shares >= shares.max(axis=1, keepdims=True) * (1 - closeness)
-        drawn = (leading.sum(axis=1) > 1) & leading[rows, np.nan_to_num(theirs).astype(int)]
-        yield _outcomes(fit, ours[~drawn], theirs[~drawn], rows[~drawn])
-        if drawn.any():
-            yield "tied votes", "not drawn", "drawn", None, f"{drawn.sum()} rows, where R draws among the leaders"
-    else:
-        yield _outcomes(fit, ours, theirs, rows)
+    ours = drawn_predictions(fit, x)
+    yield _outcomes(fit, ours, np.array(answer["predictions"]), np.arange(len(x)))
+
+
+def drawn_predictions(fit: Fit, x: Features) -> Floats:
+    """rerun.R sets the same seed before it predicts, so that tied votes are drawn alike."""
+    return fit.pipeline.predict(x, len(fit.levels), False, Stream(1, fit.start.sample_kind)).values
 
 
 def _probabilities(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:
