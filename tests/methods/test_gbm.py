@@ -173,4 +173,4 @@ def test_a_fit_of_format_1_predicts_as_it_did_and_claims_nothing(outcome, tmp_pa
         np.testing.assert_allclose(fit.predict_proba(X), expected["probabilities"], rtol=0, atol=1e-15)
     assert cx.var_imp(fit)["Overall"].to_dict() == expected["importance"]
     assert str(fit.final_model).startswith(expected["printed"])
-    assert "not R's" in str(fit)
+    assert "not R's" in str(fit) and "NOT THE SAME NUMBERS" in fit.to_r()
