@@ -130,6 +130,13 @@ def test_a_fit_that_diverges_fails_alone():
     assert "WILL NOT RUN: In some resample the scores grew" in fit.to_r()
 
 
+@pytest.mark.parametrize("only", ["no", "yes"])
+def test_a_resample_of_one_class_predicts_it_as_in_r(only):
+    control = cx.TrainControl(index=[np.flatnonzero(TABLE["two"] == only)[5:]], class_probs=True, save_predictions=True)
+    pred = boosted(X, TABLE["two"], control=control).pred
+    assert (pred["pred"] == only).all() and (pred[only] == 1).all()
+
+
 def test_a_tie_goes_to_the_simplest():
     control = cx.TrainControl("cv", 2, summary_function=lambda frame: {"tied": 1})
     fit = boosted(X, TABLE["two"], grid([4, 2], [2, 1], [0.2, 0.1], [5, 3]), control)
@@ -142,7 +149,7 @@ def test_a_tie_goes_to_the_simplest():
         ("number", {"distribution": "bernoulli"}, "make it a category"),
         ("number", {"tune_grid": grid(least=37)}, "Lower n.minobsinnode"),
         ("three", {"tune_grid": grid(300, 5, 1, 1)}, "Lower shrinkage"),
-        ("two", {"weights": (TABLE["two"] == "yes") * 1}, "no weight"),
+        ("two", {"weights": (TABLE["two"] == "yes") * 1}, "Only one class has any weight"),
     ],
 )
 def test_bad_input_is_named(outcome, settings, message):

@@ -6,7 +6,7 @@ import numpy as np
 
 from circumflex.common import extended
 from circumflex.common.arrays import Floats
-from circumflex.common.errors import FitError
+from circumflex.common.errors import FitError, InputError
 from circumflex.methods.base.boosted import BoostedModel, LevelsMet, level_counts, renumbered
 from circumflex.methods.base.classes import Classes
 from circumflex.methods.base.counterpart import ONE_PREDICTOR, ORDERED_CONTRASTS, Counterpart, Difference, Usage
@@ -104,6 +104,8 @@ class Gbm(Method):
 
     def check_data(self, data: Dataset) -> None:
         refuse_family(self.options, "distribution", data.y, for_two="bernoulli")
+        if data.y.has_classes and data.weights is not None and len(np.unique(data.y.values[data.weights > 0])) < 2:
+            raise InputError("Only one class has any weight. Give some rows of another class a weight above 0.")
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         refuse_crossed_length(length)
@@ -158,7 +160,8 @@ class _Prepared(NamedTuple):
 
 
 def _prepared(data: Dataset, loss: int) -> _Prepared:
-    classes, columns = Classes.of(data.y), data.x.columns
+    # As in R, a resample that holds only one of two classes is fitted, and predicts that class.
+    classes, columns = Classes(np.arange(2), 2) if loss == BERNOULLI else Classes.of(data.y), data.x.columns
     targets = classes.indicators(data.y) if classes else data.y.values[:, None]
     levels_met = tuple(
         None if column.kind == "numeric" else np.unique(values[~np.isnan(values)]).astype(np.int64)

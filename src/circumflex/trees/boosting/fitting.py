@@ -73,7 +73,7 @@ def boost(table: Table, settings: Settings, words: Ints) -> Boosted:
     for done in range(0, settings.rounds, batch):
         grown = _room_for(classes * min(batch, settings.rounds - done), splits, most_levels)
         run_rounds(table, work, scratch, state, words, grown)
-        if not np.isfinite(work.scores).all():
+        if np.isfinite(start).all() and not np.isfinite(work.scores).all():
             raise FitError(DIVERGED)
         parts.append(_filled(grown, state["nodes"][0], state["levels"][0]))
         is_split = grown.column != NONE
@@ -93,8 +93,8 @@ def _starting_scores(targets: Floats, weights: Floats, loss: int) -> Floats:
     total, weight = np.cumsum(weights * targets[0])[-1], np.cumsum(weights)[-1]  # in order, unlike `sum`
     if loss != BERNOULLI:
         return np.array([total / weight])
-    if not 0 < total < weight:
-        raise FitError("one of the two classes has no weight in these rows")
+    if not 0 < total < weight:  # one class has all the weight, and is certain
+        return np.array([np.inf if total else -np.inf])
     return np.array([math.log(total / (weight - total))])
 
 
