@@ -208,6 +208,20 @@ def _network_arguments(rng, y):
     return arguments | {"linout": not isinstance(y, pd.Categorical), "tune_length": int(rng.integers(1, 3))}
 
 
+def _ranger_arguments(rng, y):
+    """So few trees make tied votes common."""
+    arguments = _any_arguments(rng, y) | {"tune_length": int(rng.integers(1, 3)), "num_threads": 1}
+    arguments["num_trees"] = int(rng.integers(2, 12))
+    if rng.random() < 0.2:
+        arguments["replace"] = False
+    if rng.random() < 0.2:
+        arguments |= {"max_depth": int(rng.integers(1, 5)), "sample_fraction": 0.7}
+    if rng.random() < 0.25:
+        arguments["weights"] = rng.choice([0, 0.5, 1, 3.3], len(y), p=[0.03, 0.3, 0.37, 0.3])
+        arguments["control"]["sampling"] = None
+    return arguments
+
+
 _ARGUMENTS = {
     "rf": _rf_arguments,
     "nnet": _network_arguments,
@@ -216,4 +230,5 @@ _ARGUMENTS = {
     "rpart": _rpart_arguments,
     "C5.0": _c50_arguments,
     "gbm": _gbm_arguments,
+    "ranger": _ranger_arguments,
 }
