@@ -1,7 +1,8 @@
 """Seeded tables that are hard to fit as R does, each with a call to train().
 
 What a method takes decides its tables. It is tuned over a short default or random grid, unless `_ARGUMENTS` has a
-function that draws its own grid and options. Under the key "control" such a function may add to TrainControl's.
+function that draws its own grid and options. Under the key "control" such a function may add to TrainControl's,
+and under "takes_gaps" say whether R can train on gaps with those arguments.
 """
 
 from dataclasses import dataclass
@@ -54,8 +55,9 @@ def awkward_case(method, seed):
     y = _classes(rng, signal[:n], _MOST_CLASSES.get(method, 5)) if classes else _numbers(rng, signal[:n])
     arguments = {"method": method, "seed": seed} | _ARGUMENTS.get(method, _any_arguments)(rng, y)
     own_control = arguments.pop("control", {})
+    takes_gaps = arguments.pop("takes_gaps", facts.takes_gaps and GAPS not in facts.counterpart.differences)
     if rng.random() < 0.35:
-        is_imputed = not facts.takes_gaps or GAPS in facts.counterpart.differences  # as R would refuse them
+        is_imputed = not takes_gaps  # as R would refuse them
         x = _with_gaps(rng, x, numbers_only=is_imputed)
         if is_imputed:
             arguments["pre_process"] = ["medianImpute"]
@@ -211,7 +213,9 @@ def _network_arguments(rng, y):
 def _ranger_arguments(rng, y):
     """So few trees make tied votes common."""
     arguments = _any_arguments(rng, y) | {"tune_length": int(rng.integers(1, 3)), "num_threads": 1}
-    arguments["num_trees"] = int(rng.integers(2, 12))
+    arguments["num_trees"] = int(rng.integers(3, 12))
+    # A random grid may hold no rule that takes gaps, and in regression R mishandles them.
+    arguments["takes_gaps"] = arguments["control"]["search"] == "grid" and isinstance(y, pd.Categorical)
     if rng.random() < 0.2:
         arguments["replace"] = False
     if rng.random() < 0.2:

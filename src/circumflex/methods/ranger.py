@@ -10,7 +10,7 @@ from circumflex.common.arrays import Floats
 from circumflex.common.errors import FitError, listed
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes
-from circumflex.methods.base.counterpart import ABSENT_CLASS, Counterpart, Difference, Usage
+from circumflex.methods.base.counterpart import ORDERED_CONTRASTS, Counterpart, Difference, Usage
 from circumflex.methods.base.method import Context, Grid, Method
 from circumflex.methods.base.model import Importance, Model, Prediction
 from circumflex.methods.base.mtry import MTRY, mtry_grid
@@ -62,7 +62,7 @@ _DIFFERENCES = (
         lambda usage: usage.out_of_bag and usage.class_probs,
         stops_r=True,
     ),
-    ABSENT_CLASS._replace(applies=lambda usage: usage.class_probs and usage.lacks_a_class()),
+    ORDERED_CONTRASTS,
 )
 
 

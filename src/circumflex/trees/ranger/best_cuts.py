@@ -19,7 +19,8 @@ _UNDER_ROUNDING = 1 - 1e-14
 
 @inner_kernel
 def best_of_all_cuts(table: Table, rules: Rules, node: Node, totals: Totals, cells: Cells, drawn: Rows) -> Split:
-    best_column, best_cut, best, gaps_right = NONE, 0.0, -1.0, False
+    best_column, best, gaps_right = NONE, -1.0, False
+    low = high = 0  # the ranks around the best cut
     # A column is scanned with its gaps on the left and then, if it has any here, with them on the right.
     turn, is_second_scan, earlier_best = 0, False, best
     while turn < rules.mtry:
@@ -29,7 +30,8 @@ def best_of_all_cuts(table: Table, rules: Rules, node: Node, totals: Totals, cel
         else:
             add_to_cells(table.ranks, column, node, totals.entries, cells)
         count = list_rising(cells, table.distinct_counts[column])
-        has_gaps = math.isnan(table.distinct[column, cells.rising[count - 1]])
+        last_rank = table.distinct_counts[column] - 1
+        has_gaps = math.isnan(table.distinct[column, last_rank]) and cells.rising[count - 1] == last_rank
         barred = count - 2 if has_gaps else NONE  # no cut parts the gaps from all the values
         if has_gaps and not is_second_scan:
             _move_last_to_front(cells.rising, count)
@@ -40,17 +42,18 @@ def best_of_all_cuts(table: Table, rules: Rules, node: Node, totals: Totals, cel
             score, place = _scan_sums(rules.classes == 2, totals, cells, count, barred, earlier_best)
 
         is_small = totals.size / table.distinct_counts[column] < _SMALL_NODE
-        if place != NONE:
-            low, high = table.distinct[column, cells.rising[place]], table.distinct[column, cells.rising[place + 1]]
-            cut = cut_between(low, high)
-            if score > best or (score == best and cut < best_cut):
-                best_column, best_cut, best = column, cut, score
-                gaps_right = gaps_right if is_small else is_second_scan
+        if place != NONE and (score > best or (score == best and cells.rising[place] < low)):
+            best_column, best = column, score
+            low, high = int(intp(cells.rising[place])), int(intp(cells.rising[place + 1]))
+            gaps_right = gaps_right if is_small else is_second_scan
         is_second_scan = has_gaps and not is_small and not is_second_scan
         if not is_second_scan:
             is_perfect = rules.classes > 0 and best == totals.size  # both sides are pure, which nothing can beat
             turn, earlier_best = rules.mtry if is_perfect else turn + 1, best
-    return Split(best_column, best_cut, best, gaps_right)
+    cut = (
+        0.0 if best_column == NONE else cut_between(table.distinct[best_column, low], table.distinct[best_column, high])
+    )
+    return Split(best_column, cut, best, gaps_right)
 
 
 @inner_kernel
