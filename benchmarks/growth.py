@@ -29,6 +29,8 @@ WORK = {
     "gbm, 5 folds": ("gbm", "score", {"tr_control": FIVE_FOLDS}),
     "rf for numbers, 20 trees": ("rf", "score", {"tr_control": ONE_FIT, "ntree": 20}),
     "rf for classes, 20 trees": ("rf", "band", {"tr_control": ONE_FIT, "ntree": 20}),
+    "ranger for numbers, 20 trees": ("ranger", "score", {"tr_control": ONE_FIT, "num_trees": 20}),
+    "ranger for classes, 20 trees": ("ranger", "band", {"tr_control": ONE_FIT, "num_trees": 20}),
     "C5.0, one tree": ("C5.0", "band", {"tr_control": ONE_FIT, "tune_grid": ONE_TREE}),
     "C5.0, one rule set": ("C5.0", "band", {"tr_control": ONE_FIT, "tune_grid": ONE_TREE | {"model": "rules"}}),
 }

@@ -145,6 +145,12 @@ def test_bad_settings_are_refused(arguments, message):
         one_forest(TABLE[PLAIN], TABLE["number"], **{"splitrule": "variance"} | arguments)
 
 
+def test_a_forest_past_the_limit_is_refused():
+    x = pd.DataFrame({"a": np.arange(10_001.0)})
+    with pytest.raises(cx.InputError, match="Lower num_trees"):
+        one_forest(x, x["a"].rename("y"), "variance", num_trees=100_000)
+
+
 def test_extratrees_refuses_more_levels_than_it_can_group():
     x = pd.DataFrame({"town": pd.Categorical(np.arange(150) % 54)})
     with pytest.raises(cx.InputError, match="up to 53 levels, and 'town' has 54"):

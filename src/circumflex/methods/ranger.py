@@ -14,7 +14,7 @@ from circumflex.methods.base.counterpart import ORDERED_CONTRASTS, Counterpart, 
 from circumflex.methods.base.method import Context, Grid, Method
 from circumflex.methods.base.model import Importance, Model, Prediction
 from circumflex.methods.base.mtry import MTRY, mtry_grid
-from circumflex.methods.base.parameters import Candidate, choice, flag, number, whole
+from circumflex.methods.base.parameters import Candidate, choice, flag, number, refuse_large_forest, whole
 from circumflex.stream import LARGEST_SEED, Stream
 from circumflex.tables.encoded import Dataset, Features, Outcome
 from circumflex.trees.ranger.coding import Coding
@@ -100,6 +100,9 @@ class Ranger(Method):
         names = [name.replace("_", ".") for name in grid[0]]
         return [{name: row[name] for name in names} for row in rows]
 
+    def check_data(self, data: Dataset) -> None:
+        refuse_large_forest("num_trees", self.options.get("num_trees", Settings.num_trees), len(data))
+
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         rules = _rules_for(data.y)[: min(length, 2)]
         rows = [
@@ -151,7 +154,7 @@ class Ranger(Method):
             splitrule=candidate["splitrule"],
             min_node_size=candidate["min.node.size"],
             probability=context.class_probs,
-            num_trees=options.get("num_trees", 500),
+            num_trees=options.get("num_trees", Settings.num_trees),
             max_depth=options.get("max_depth", 0),
             replace=replace,
             sample_fraction=options.get("sample_fraction", 1.0 if replace else 0.632),

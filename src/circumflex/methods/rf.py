@@ -26,7 +26,7 @@ from circumflex.methods.base.counterpart import (
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Importance, Model, Prediction
 from circumflex.methods.base.mtry import MTRY, mtry_grid
-from circumflex.methods.base.parameters import Candidate, Parameter, Setting, flag, number, whole
+from circumflex.methods.base.parameters import Candidate, Parameter, Setting, flag, number, refuse_large_forest, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label, Outcome
 from circumflex.trees.forest.draws import vote_in_turn
@@ -124,11 +124,7 @@ class RandomForest(Method):
         return {name: value for name, value in checked.items() if name not in (idle.name for idle in _IDLE)}
 
     def check_data(self, data: Dataset) -> None:
-        if (trees := self.options.get("ntree", NTREE)) * len(data) > limits.FOREST_ROWS:
-            raise InputError(
-                f"{trees:,} trees on {len(data):,} rows are past the limit of {limits.FOREST_ROWS:,} rows in all. "
-                "Lower ntree."
-            )
+        refuse_large_forest("ntree", self.options.get("ntree", NTREE), len(data))
 
     def adapted(self, data: Dataset) -> Self:
         """Puts values that were given by label in the order of the levels, and finds the column of the strata."""

@@ -87,3 +87,11 @@ def refuse_crossed_length(length: int, crossed: int = 2, times: int = 1) -> None
             f"tune_length={length} makes {candidates:,} candidates, past the limit of {limits.GRID_CANDIDATES:,}. "
             "Lower it."
         )
+
+
+def refuse_large_forest(option: str, trees: int, rows: int) -> None:
+    if trees * rows > limits.FOREST_ROWS:
+        raise InputError(
+            f"{trees:,} trees on {rows:,} rows are past the limit of {limits.FOREST_ROWS:,} rows in all. "
+            f"Lower {option}."
+        )
