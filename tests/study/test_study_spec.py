@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import circumflex as cx
 from places import SHARED
+from rds_files import save_rds
 from study_cases import INSTRUMENTS, small_study, write_spec
 
 CLASSROOM = SHARED / "workload" / "classroom.toml"
@@ -286,12 +287,6 @@ def save_spss(table, path):
     import pyreadstat
 
     pyreadstat.write_sav(table, str(path))
-
-
-def save_rds(table, path):
-    import rdata
-
-    rdata.write_rds(path, table.astype({"lecture": object}))
 
 
 def save_untidy(table, path):

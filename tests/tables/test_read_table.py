@@ -14,13 +14,13 @@ import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
-import rdata
 from hypothesis import given
 from hypothesis import strategies as st
 
 import circumflex as cx
 from circumflex.tables.readers.columns import match_column, numeric_column
 from places import R_ANSWERS, SHARED
+from rds_files import save_rds
 
 FROM_R = R_ANSWERS / "files"
 CLEAN = pd.DataFrame(
@@ -108,9 +108,7 @@ BINARY_FORMS = {
     "a.XLSX": lambda table, path: table.to_excel(path, index=False, engine="openpyxl"),
     "offset.xlsx": lambda table, path: table.to_excel(path, index=False, startrow=2, startcol=1),
     "a.sav": save_sav,
-    "a.rds": lambda table, path: rdata.write_rds(
-        path, table.astype(dict.fromkeys(table.select_dtypes(exclude="number"), "string[python]"))
-    ),
+    "a.rds": save_rds,
 }
 
 

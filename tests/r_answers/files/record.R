@@ -32,3 +32,24 @@ saveRDS(list(a = 1), "list.rds")
 saveRDS(data.frame(a = 1:2e9), "long_sequence.rds")
 saveRDS(data.frame(real = as.character(c(1, NA, 3.5)), whole = as.character(c(1L, NA, 3L))), "numbers_as_text.rds")
 saveRDS(data.frame(wait = lubridate::minutes(1:3)), "period.rds")
+
+saveRDS(plain, "plain_ascii.rds", ascii = TRUE, compress = FALSE)
+invisible(serialize(plain, native <- file("plain_native.rds", "wb"), xdr = FALSE))
+close(native)
+
+# An object of every other type stands before the tables.
+setClass("Point", representation(x = "numeric"))
+loop <- new.env()
+loop$self <- loop
+delayedAssign("later", stop("never run"), assign.env = loop)
+others <- list(
+  compiler::cmpfun(function(x, ...) for (i in x) if (i > 1) print(function(y) y ~ i + i)), loop, sum, `if`, stats::sd(1:2),
+  new("Point", x = 1), new("externalptr"), 1i, as.raw(1:3), y ~ log(a), expression(a, 1), asNamespace("stats"), emptyenv()
+)
+short <- data.frame(
+  count = 3:1, large = 3e9:(3e9 + 2), sorted = sort(c(2.5, 1, 4)), western = iconv(c("é", "ü", "a"), "UTF-8", "latin1"),
+  real = as.character(c(1e5, 1 / 3, 1e-4)), whole = as.character(c(100000L, 123456L, -1L))
+)
+save(others, short, plain, file = "workspace.RData", compress = FALSE)
+save(others, plain, file = "one_table.rda", version = 2, ascii = TRUE, compress = "xz")
+saveRDS(data.frame(word = rawToChar(as.raw(c(0x63, 0x61, 0x66, 0xe9)))), "windows.rds", version = 2)

@@ -14,13 +14,16 @@ from circumflex.tables.readers.rds import read_rds
 from circumflex.tables.readers.spss import read_spss
 
 _TEXT = ("delimited text", read_delimited, ("sep", "decimal", "encoding"))
+_FROM_R = ("a file from R", read_rds, ("categories", "name", "encoding"))
 _FORMATS: dict[str, tuple[str, Callable[..., pd.DataFrame], tuple[str, ...]]] = {
     ".csv": _TEXT,
     ".tsv": _TEXT,
     ".txt": _TEXT,
     ".xlsx": ("an Excel workbook", read_excel, ("sheet", "decimal")),
     ".sav": ("an SPSS file", read_spss, ("categories", "encoding")),
-    ".rds": ("an RDS file", read_rds, ("categories",)),
+    ".rds": _FROM_R,
+    ".rdata": _FROM_R,
+    ".rda": _FROM_R,
 }
 
 
@@ -28,15 +31,16 @@ def read_table(
     path: str | os.PathLike[str],
     *,
     sheet: str | int | None = None,
+    name: str | None = None,
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
     na_values: GivenCodes | None = None,
     categories: Collection[str] | None = None,
 ) -> pd.DataFrame:
-    """Reads delimited text (.csv, .tsv, .txt), Excel (.xlsx), SPSS (.sav) or RDS as a DataFrame.
+    """Reads delimited text (.csv, .tsv, .txt), Excel (.xlsx), SPSS (.sav) or R's data (.rds, .RData, .rda).
 
-    It stands for R's `read.csv`, `read.csv2`, `read.delim`, `readRDS`, `readxl::read_excel` and
+    It stands for R's `read.csv`, `read.csv2`, `read.delim`, `readRDS`, `load`, `readxl::read_excel` and
     `haven::read_sav`. A title above the header, empty rows and columns and stray spaces are left out. `NA`,
     empty cells and Excel's error cells are gaps. Unlike R, it never pads a short row or renames a repeated column:
     a file that could be read in two ways is an error that names the row and the column. The options settle such cases.
@@ -46,12 +50,14 @@ def read_table(
     path : str or path
     sheet : str or int, optional
         The sheet's name or 0-based position. Needed when several sheets hold data.
+    name : str, optional
+        The data frame's name in an .RData or .rda file. Needed when it holds several.
     sep : str, optional
         The separator, if not to be found among tab, semicolon, comma, bar and space.
     decimal : {".", ","}, optional
         The decimal mark of numbers written as text. The other mark then groups thousands.
     encoding : str, optional
-        The encoding of text that is not Unicode, such as "cp1252" for a Western Excel. Also for SPSS.
+        The encoding of text that is not Unicode, such as "cp1252" for a Western Excel. Also for SPSS and R.
     na_values : list or dict, optional
         Further numbers or texts that stand for a gap, such as `[-99, "N/A"]`; or such a list for each column.
     categories : list of str, optional
@@ -75,7 +81,7 @@ def read_table(
         raise InputError(f"Cannot read {file.name!r}: its type is not known. Save it as one of {listed(_FORMATS)}.")
     kind, read, accepted = _FORMATS[file.suffix.lower()]
     given = {"sheet": sheet, "sep": sep, "decimal": decimal, "encoding": encoding, "categories": categories}
-    options = {name: value for name, value in given.items() if value is not None}
+    options = {option: value for option, value in (given | {"name": name}).items() if value is not None}
     if unused := [name for name in options if name not in accepted]:
         raise InputError(f"{unused[0]}= does not apply to {kind}. Leave it out.")
     if decimal not in (None, ".", ","):
