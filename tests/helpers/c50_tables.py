@@ -20,9 +20,7 @@ ANSWERS = R_ANSWERS / "c50_fits.json.gz"
 RECORDED_SEEDS = [*range(60), 1_000_000, 1_000_001, 2_000_000, 2_000_001]
 NEW_ROWS = 25
 
-R_SCRIPT = """
-suppressMessages({library(C50); library(jsonlite)})
-folder <- commandArgs(TRUE)[1]
+R_ANSWER = """
 answer <- function(x, y, new, settings) {
   fit <- C5.0(x, y, trials = settings$trials, rules = settings$rules, control = C5.0Control(winnow = settings$winnow))
   usage <- tryCatch(C5imp(fit)[names(x), 1], error = function(e) rep(0, ncol(x)))
@@ -33,6 +31,10 @@ answer <- function(x, y, new, settings) {
        covers = I(if (settings$rules) head(field("cover"), size[1]) else numeric()),
        classes = as.integer(predict(fit, new)) - 1L, probabilities = unname(predict(fit, new, type = "prob")))
 }
+"""
+R_LOOP = """
+suppressMessages({library(C50); library(jsonlite)})
+folder <- commandArgs(TRUE)[1]
 answers <- lapply(read_json(file.path(folder, "cases.json")), function(case) {
   data <- read.csv(file.path(folder, case$file), colClasses = "numeric")
   for (name in names(case$levels)) {
@@ -132,12 +134,12 @@ def described_for_r(case, folder, file):
     }
 
 
-def answers_from_r(seeds):
+def answers_from_r(seeds, case_of=simulated_case, r_answer=R_ANSWER):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        cases = [described_for_r(simulated_case(seed), folder, f"{seed}.csv") for seed in seeds]
+        cases = [described_for_r(case_of(seed), folder, f"{seed}.csv") for seed in seeds]
         (folder / "cases.json").write_text(json.dumps(cases))
-        (folder / "record.R").write_text(R_SCRIPT)
+        (folder / "record.R").write_text(r_answer + R_LOOP)
         subprocess.run(["Rscript", folder / "record.R", folder], check=True)
         return dict(zip(map(str, seeds), json.loads((folder / "answers.json").read_text()), strict=True))
 

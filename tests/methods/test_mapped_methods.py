@@ -1,4 +1,4 @@
-"""treebag, svmLinear, svmRadial, glmnet and nb. R's answers come from r_answers/mapped_methods.R."""
+"""svmLinear, svmRadial, glmnet and nb. R's answers come from r_answers/mapped_methods.R."""
 
 import pickle
 
@@ -17,14 +17,12 @@ from places import SHARED
 pytestmark = pytest.mark.filterwarnings("error")
 
 QUICK = {
-    "treebag": {"nbagg": 9},
     "svmLinear": {},
     "svmRadial": {"tune_grid": {"sigma": 0.2, "C": 2}},
     "glmnet": {"tune_grid": {"alpha": 0.5, "lambda": 0.01}},
     "nb": {"tune_grid": {"fL": 1, "usekernel": False, "adjust": 1}},
 }
 REGRESSORS = [method for method in QUICK if method != "nb"]
-TREES = ["treebag"]
 FOR_WORDS = ["svmLinear", "nb", "glmnet"]
 PREDICTORS = ["x", "z", "g", "t"]
 PUBMED = SHARED / "text/pubmed_causal.csv"
@@ -86,7 +84,7 @@ def test_probabilities_cover_a_class_that_the_training_rows_lack(method):
     assert (predictions["pred"] == predictions["obs"])[predictions["obs"] != "setosa"].mean() > 0.8
 
 
-@pytest.mark.parametrize("method", [method for method in QUICK if method != "treebag"])
+@pytest.mark.parametrize("method", QUICK)
 def test_a_resample_of_one_class_fails_alone(method):
     with pytest.warns(UserWarning, match="1 of 2 fits failed.*only the class 'setosa'"):
         quick(X, SPECIES, method, cx.TrainControl(index=[np.arange(50), np.arange(0, 150, 2)]))
@@ -96,16 +94,6 @@ def test_a_resample_of_one_class_fails_alone(method):
 def test_units_offsets_and_a_constant_column_do_no_harm(method):
     awkward = (X * [1e-12, 1e9, 1e-12, 1] + [0, 0, 0, 1e9]).assign(constant=0.1)
     assert quick(awkward, SPECIES, method, CV).results["Accuracy"][0] > 0.9
-
-
-@pytest.mark.parametrize("method", TREES)
-def test_trees_take_gaps_and_group_levels(method):
-    random = np.random.default_rng(0)
-    table = pd.DataFrame({"g": random.choice(list("abcdefgh"), 200), "noise": random.normal(size=200)})
-    y = np.where(table["g"].isin(list("aceg")), "odd", "even")
-    fit = quick(table.mask(random.random((200, 2)) < 0.05), y, method)
-    assert (fit.predict(table.assign(noise=np.nan)) == y).all()
-    assert list(cx.var_imp(fit).index) == ["g", "noise"]
 
 
 @pytest.mark.parametrize(
@@ -152,17 +140,6 @@ def test_a_sub_model_scores_as_its_own_fit_would(method, parameter, values):
 def test_a_tie_goes_to_the_simplest(method, grid, simplest):
     control = cx.TrainControl("cv", 2, summary_function=lambda frame: {"tied": 1})
     assert quick(X, SPECIES, method, control, tune_grid=grid).best_tune.items() >= simplest.items()
-
-
-@pytest.mark.parametrize(
-    ("method", "x", "y", "settings", "expected", "tolerance"),
-    [
-        ("treebag", X, SPECIES, {"nbagg": 25}, [53.588880, 32.349065, 93.724144, 93.024789], 1e-5),
-    ],
-)
-def test_importance_is_on_rs_scale(method, x, y, settings, expected, tolerance):
-    importance = cx.var_imp(quick(x, y, method, **settings), scale=False)["Overall"]
-    assert importance[x.columns].tolist() == pytest.approx(expected, abs=tolerance)
 
 
 def test_svm_scales_and_decides_as_kernlab():

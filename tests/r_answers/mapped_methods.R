@@ -15,10 +15,4 @@ print(coef(glmnet(x[51:150, ], factor(y[51:150]), "binomial", alpha = 0.5, lambd
 print(sapply(coef(glmnet(x, y, "multinomial", alpha = 0.5, lambda = 0.02, thresh = 1e-14)), as.matrix))
 print(predict(ksvm(x[, 2:4], x[, 1], kpar = list(sigma = 0.5), tol = 1e-6), x[c(1, 60, 140), 2:4]))
 
-importance <- function(...) {
-  set.seed(1)
-  print(varImp(train(..., trControl = trainControl("none")), scale = FALSE)$importance)
-}
-importance(x, y, "treebag")
-
 print(predict(klaR::NaiveBayes(iris[, 1:4], y, usekernel = TRUE), iris[c(51, 71, 84, 107, 134), 1:4])$posterior)

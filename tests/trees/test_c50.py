@@ -32,7 +32,10 @@ def mixed_with_gaps():
 @pytest.mark.filterwarnings("ignore:invalid value encountered in cast")  # from scikit-learn's check on an infinite y
 @pytest.mark.parametrize("settings", [{}, {"trials": 5, "rules": True, "winnow": True}], ids=str)
 def test_estimator_passes_scikit_learns_checks(settings):
-    check_estimator(cx.C50Classifier(**settings))
+    reason = "as in R, only the ratios of weights matter"
+    check_estimator(
+        cx.C50Classifier(**settings), expected_failed_checks={"check_sample_weight_equivalence_on_dense_data": reason}
+    )
 
 
 @pytest.mark.parametrize("settings", [{"trials": 0}, {"trials": 101}, {"trials": 2.5}, {"rules": "yes"}, {"winnow": 1}])
@@ -81,12 +84,13 @@ def test_models_read_as_text():
     tree, rules = (fitted(x, y, model).final_model for model in MODELS)
     assert str(tree).splitlines() == [
         "C5.0 tree with 3 leaves (*)",
+        "Each node shows its rows, then the shares of high, low, mid.",
         "",
-        "all rows: high (18 rows)",
-        "  load <= 0.1: low (6 rows) *",
-        "  load > 0.1: high (12 rows)",
-        "    task = : mid (4 rows) *",
-        "    task in {?, a,b}: high (8 rows) *",
+        "all rows: high (18 rows; 0.444 0.333 0.222)",
+        "  load <= 0.1: low (6 rows; 0.000 1.000 0.000) *",
+        "  load > 0.1: high (12 rows; 0.667 0.000 0.333)",
+        "    task = : mid (4 rows; 0.000 0.000 1.000) *",
+        "    task in {?, a,b}: high (8 rows; 1.000 0.000 0.000) *",
     ]
     assert rules.rule_sentences() == [
         "If load > 0.1 and task in {?, a,b}, then high (covers 8 rows, confidence 0.900).",

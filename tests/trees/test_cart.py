@@ -116,10 +116,10 @@ def test_gains_that_differ_only_by_rounding_keep_a_row_each(mixed_tree):
 
 
 def test_a_factor_takes_one_split_by_x_and_y_but_two_as_dummies():
-    assert str(final_model(FOUR_LEVELS[["g"]], FOUR_LEVELS["y"])).splitlines()[2:] == [
-        "all rows: n (60 rows)",
-        "  g in {a, c}: n (30 rows) *",
-        "  g in {b, d}: p (30 rows) *",
+    assert str(final_model(FOUR_LEVELS[["g"]], FOUR_LEVELS["y"])).splitlines()[3:] == [
+        "all rows: n (60 rows; 0.500 0.500)",
+        "  g in {a, c}: n (30 rows; 1.000 0.000) *",
+        "  g in {b, d}: p (30 rows; 0.000 1.000) *",
     ]
     assert final_model("y ~ g", FOUR_LEVELS).size().amount == 3
 

@@ -10,9 +10,10 @@ from examples import mixed_table
 
 TABLE = mixed_table(150)
 X = TABLE[["x", "z", "g", "t"]]
+UNLIKE_REPEATS = {"check_sample_weight_equivalence_on_dense_data": "as in R, minsplit counts rows, not weights"}
 
 
-@parametrize_with_checks([cx.CARTClassifier(), cx.CARTRegressor()])
+@parametrize_with_checks([cx.CARTClassifier(), cx.CARTRegressor()], expected_failed_checks=lambda _: UNLIKE_REPEATS)
 def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 

@@ -2,27 +2,45 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from circumflex.common.arrays import Floats
 from circumflex.common.stored import stored
-from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.counterpart import Counterpart, Difference, RCall
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
 from circumflex.methods.base.model import Importance, Model, Prediction, Size
-from circumflex.methods.base.parameters import Candidate, choice, flag, whole
+from circumflex.methods.base.parameters import Candidate, choice, flag, number, whole
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.trees.c50 import describing
 from circumflex.trees.c50.committee import require, require_arrays
-from circumflex.trees.c50.fitting import MOST_TRIALS, fit_c50
+from circumflex.trees.c50.fitting import CONTROL_SEEDS, MOST_TRIALS, fit_c50
 from circumflex.trees.c50.forest import C50Trees
 from circumflex.trees.c50.rule_book import C50Rules
-from circumflex.trees.outline import Branch
+from circumflex.trees.outline import DRAWN_LEAVES, Branch
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _MODELS = ("tree", "rules")
 _WINNOW = (True, False)
 _TRIALS = (1, *range(10, MOST_TRIALS + 1, 10))
+
+_R_NAMES = {"min_cases": "minCases", "cf": "CF"}
+
+_ZERO_WEIGHT = Difference(
+    "weight of 0",
+    "R's C5.0 gives a row of weight 0 the mean weight. circumflex leaves the row out of the fit.",
+    lambda usage: usage.data.weights is not None and not usage.data.weights.all(),
+)
+_WEIGHTED_WINNOWING = Difference(
+    "weights with winnowing",
+    "R winnows with the mean weight of whichever fit came before, and removes every predictor if none did. circumflex "
+    "uses the fit's own weights. Setting winnow to False avoids this.",
+    lambda usage: usage.data.weights is not None and any(candidate["winnow"] for candidate in usage.grid),
+)
 
 
 class C50(Method):
@@ -33,12 +51,23 @@ class C50(Method):
         choice("model", "Model Type", *_MODELS),
         flag("winnow", "Winnow"),
     )
+    fixed_options = (whole("min_cases", "Fewest rows in two branches"), number("cf", "Confidence factor", high=1))
     counterpart = Counterpart(
-        ("C50",), takes_factors=True, needs_two_levels=True, needs_plain_labels=True, reserved_names=("outcome",)
+        ("C50",),
+        differences=(_ZERO_WEIGHT, _WEIGHTED_WINNOWING),
+        takes_factors=True,
+        needs_two_levels=True,
+        needs_plain_labels=True,
+        reserved_names=("outcome",),
     )
     regresses = False
     takes_gaps = True
     takes_factors = True
+    takes_weights = True
+
+    def r_options(self, data: Dataset) -> dict[str, object]:
+        control = {_R_NAMES[name]: value for name, value in self.options.items()}
+        return {"control": RCall("C50::C5.0Control", {**control, "seed": 0})} if control else {}
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         rows = [
@@ -63,9 +92,10 @@ class C50(Method):
         return (candidate["trials"], candidate["model"] == "tree", not candidate["winnow"])
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
-        context.stream.integer(4096)  # R draws a seed that C5.0 has no use for with its default controls
-        as_rules = candidate["model"] == "rules"
-        return C50Model(*fit_c50(data, candidate["trials"], as_rules, candidate["winnow"], with_usage=context.final))
+        if not self.options:  # caret makes a control for each fit, unless it is given one
+            context.stream.integer(CONTROL_SEEDS)
+        settings = candidate["trials"], candidate["model"] == "rules", candidate["winnow"]
+        return C50Model(*fit_c50(data, *settings, with_usage=context.final, **self.options))
 
 
 @stored("C50Model")
@@ -73,7 +103,7 @@ class C50(Method):
 class C50Model(Model):
     """Boosted trees or rule sets: the `final_model` of `train(method="C5.0")`, and R's `C5.0` object.
 
-    It prints its first trial. Trials count from 0, and a later one counts rows by their boosting weights.
+    It prints its first trial. Trials count from 0. Rows are counted by their case and boosting weights.
 
     Examples
     --------
@@ -117,6 +147,12 @@ class C50Model(Model):
     def text(self, trial: int = 0) -> str:
         """A trial's tree or rules, as `print()` shows the first."""
         return describing.text(self.committee, trial)
+
+    def plot(self, trial: int = 0, leaves: int = DRAWN_LEAVES) -> "Figure":
+        """Draws a trial's tree, down to the depth at which it has at most so many ends."""
+        from circumflex.plots.tree import tree_plot
+
+        return tree_plot(describing.outline(self.committee, trial), leaves)
 
     def importance(self) -> Importance:
         return Importance([column.name for column in self.committee.columns], self.usage[:, None])

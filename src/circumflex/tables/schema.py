@@ -145,3 +145,17 @@ def _is_free_text(series: pd.Series) -> bool:
     words = np.median([len(text.split()) for text in distinct[:1000]])
     seldom_repeats = len(distinct) >= 8 and len(distinct) > series.count() / 2
     return bool((seldom_repeats and words >= 3) or (len(distinct) > 50 and words >= 5))
+
+
+def encode_weights(given: pd.Series, argument: str = "weights") -> Floats:
+    if not pd.api.types.is_numeric_dtype(given := given.infer_objects()):
+        raise InputError(f"{argument} must be numbers, one for each row.")
+    weights: Floats = given.to_numpy(np.float64, copy=True)
+    if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= limits.LARGEST_VALUE)))):
+        raise InputError(
+            f"{argument} holds {weights[bad[0]]:g}, in the row {listed(given.index[bad[:1]].tolist())}. Each weight "
+            f"must be from 0 to {limits.LARGEST_VALUE:g}."
+        )
+    if not weights.any():
+        raise InputError("Every weight is 0, so there is nothing to fit. Give some rows a weight above zero.")
+    return weights

@@ -15,7 +15,7 @@ from circumflex.tables.encoded import Dataset, Features, Outcome
 from circumflex.tables.formulas.design import Design, response_of
 from circumflex.tables.formulas.formula import Formula, parse_formula
 from circumflex.tables.frames import aligned, as_frame, require_columns
-from circumflex.tables.schema import Schema, TextPolicy, encode_outcome
+from circumflex.tables.schema import Schema, TextPolicy, encode_outcome, encode_weights
 
 
 @stored("Inputs")
@@ -112,17 +112,7 @@ def encode_inputs(
 def _checked_weights(given: pd.Series) -> Floats:
     if gaps := given.isna().sum():
         raise InputError(f'weights is missing in {gaps} rows. Fill them in, or set na_action="omit" to leave them out.')
-    if not pd.api.types.is_numeric_dtype(given := given.infer_objects()):
-        raise InputError("weights must be numbers, one for each row, or the name of a column of them.")
-    weights: Floats = given.to_numpy(np.float64, copy=True)
-    if len(bad := np.flatnonzero(~((weights >= 0) & (weights <= limits.LARGEST_VALUE)))):
-        raise InputError(
-            f"weights holds {weights[bad[0]]:g}, in the row {listed(given.index[bad[:1]].tolist())}. Each weight must "
-            f"be from 0 to {limits.LARGEST_VALUE:g}."
-        )
-    if not weights.any():
-        raise InputError("Every weight is 0, so there is nothing to fit. Give some rows a positive weight.")
-    return weights
+    return encode_weights(given)
 
 
 def _response(formula: Formula, frame: pd.DataFrame) -> tuple[pd.Series, Features | None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError
 from circumflex.tables.encoded import Column, Dataset, Features, Outcome
 from circumflex.tables.frames import Table, Values, aligned, as_frame
-from circumflex.tables.schema import Schema, encode_outcome
+from circumflex.tables.schema import Schema, encode_outcome, encode_weights
 
 _ARRAY_CHECKS: dict[str, Any] = {"dtype": np.float64, "order": "C", "ensure_all_finite": "allow-nan"}
 
@@ -32,7 +33,11 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no
         tags.input_tags.allow_nan = True
         return tags
 
-    def _training_data(self, X: Table, y: Values) -> Dataset:
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """A parameter that a saved estimator lacks has its default."""
+        super().__setstate__(vars(type(self)()) | state)
+
+    def _training_data(self, X: Table, y: Values, sample_weight: Values | None) -> Dataset:
         with _as_input_error():
             if _is_table(X):
                 frame = as_frame(X, "X")
@@ -48,10 +53,14 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no
                 x = Features(values, self.schema_.columns)
             if np.isnan(x.values).all():
                 raise InputError("Every column of X is missing in every row. Check that the right columns were read.")
-            series = aligned(X if _is_table(X) else x.values, _as_column(y), ("X", "y"))
+            rows = X if _is_table(X) else x.values
+            series, weights = aligned(rows, _as_column(y), ("X", "y")), None
             if series.isna().any():
                 raise InputError(f"y is missing (NaN) in {series.isna().sum()} rows. Leave those rows out.")
-            return Dataset(x, self._outcome(series))
+            if sample_weight is not None:
+                given = aligned(rows, _as_column(sample_weight), ("X", "sample_weight"))
+                weights = encode_weights(given, "sample_weight")
+            return Dataset(x, replace(self._outcome(series), weights=weights))
 
     def _outcome(self, y: pd.Series) -> Outcome:
         return Outcome(check_array(y, dtype=np.float64, ensure_2d=False, input_name="y"))

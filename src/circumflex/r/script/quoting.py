@@ -24,7 +24,7 @@ def string(text: str) -> str:
 
 def symbol(name: str) -> str:
     """The name of a function or an argument. Those in a loaded fit come from a file, so all are checked."""
-    if not re.fullmatch(r"([A-Za-z]+::)?[A-Za-z][\w.]*", name, re.ASCII):
+    if not re.fullmatch(r"([A-Za-z]\w*::)?[A-Za-z][\w.]*", name, re.ASCII):
         raise InputError(f"The fit has a setting named {name[:80]!r}, which R cannot take. Train it again.")
     return name
 

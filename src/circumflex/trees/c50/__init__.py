@@ -1,4 +1,4 @@
-"""C5.0 trees and rule sets, with boosting and winnowing, equal to those of R's C50 with default controls.
+"""C5.0 trees and rule sets, with boosting and winnowing, equal to those of R's C50.
 
 Quinlan (1993), C4.5: Programs for Machine Learning; Kuhn and Johnson (2013), Applied Predictive Modeling, ch. 14.
 

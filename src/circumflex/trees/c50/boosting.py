@@ -35,7 +35,8 @@ def _seat_rows(walk: Walk, plan: Record, above: float) -> None:
         walk.order[count] = position
         count += walk.rows[position].weight > above
     root.start, root.stop = 0, count
-    root.counts_rows = root.may_regrow = plan.built == 0
+    root.may_regrow = plan.built == 0
+    root.counts_rows = root.may_regrow and not plan.has_case_weights
 
 
 @inner_kernel
@@ -158,7 +159,7 @@ def run_trials(arrays: Workspace, rule_space: RuleSpace | None, until: int) -> N
             if trial == 0:
                 set_prices(table, tree, walk.rows, notes, count, space.drafting, len(work.search.offered), plan.n_rows)
             collect_candidates(table, tree, walk, notes, count, space, plan.n_rows)
-            choose_rules(space, walk.rows, walk.visits[0].error)
+            choose_rules(space, walk.rows, walk.visits[0].error, walk.control.min_cases)
             is_trivial = _keep_rules(work, space)
         plan.built += 1
         if plan.built < plan.trials:

@@ -5,7 +5,6 @@ import numpy as np
 from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.layout import (
     EPSILON,
-    MIN_CASES,
     NONE,
     UNORDERED,
     Grouping,
@@ -16,7 +15,6 @@ from circumflex.trees.c50.layout import (
 from circumflex.trees.c50.numerics import clear, information, lg, signed, single, x_lg_x
 
 _KNOWN, _BELOW, _ABOVE = range(3)  # rows of Grouping.sums
-_LARGE = MIN_CASES - EPSILON
 
 Weights = tuple[float, float, float, float]
 """A node's weight, the parts of it that lack and have the value, and its information per unit of weight."""
@@ -67,7 +65,7 @@ def _offer_cut(grouping: Grouping, column: int, levels: int, weights: Weights, o
     tries, best_gain, cut = 0, -np.inf, 0
     for level in range(levels):
         weight = grouping.blocks[level].weight
-        if weight > 0 and lower >= MIN_CASES and upper >= MIN_CASES:
+        if weight > 0 and lower >= grouping.min_cases and upper >= grouping.min_cases:
             tries += 1
             gain = _gain(weights, information(below) + information(above))
             if gain > best_gain:
@@ -93,7 +91,7 @@ def _start_blocks(grouping: Grouping, levels: int) -> tuple[int, int]:
         if grouping.blocks[level].weight > EPSILON:
             grouping.standing[count], grouping.position[level] = level, count
             count += 1
-            large += grouping.blocks[level].weight >= MIN_CASES
+            large += grouping.blocks[level].weight >= grouping.min_cases
     return count, large
 
 
@@ -124,7 +122,8 @@ def _merge(grouping: Grouping, levels: int, count: int, early: int, late: int) -
     for level in range(levels):
         position = grouping.position[level]
         grouping.position[level] = early if position == late else position - (position > late)
-    return int(one + other >= _LARGE) - int(one >= _LARGE) - int(other >= _LARGE)
+    least = grouping.min_cases - EPSILON
+    return int(one + other >= least) - int(one >= least) - int(other >= least)
 
 
 @inner_kernel
@@ -177,7 +176,7 @@ def _best_pair(
             if changed == NONE or changed == one or changed == other:  # noqa: SIM109
                 grouping.merged[one, other] = _joint_information(grouping, one, other, True)
             first, second = grouping.blocks[one], grouping.blocks[other]
-            if large == 2 and first.weight >= _LARGE and second.weight >= _LARGE:
+            if large == 2 and min(first.weight, second.weight) >= grouping.min_cases - EPSILON:
                 continue
             left = gain - scale * (grouping.merged[one, other] - (first.information + second.information))
             if left > best_gain + EPSILON:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.common.arrays import Bools, Floats, Ints
+from circumflex.common.errors import FitError
 from circumflex.common.kernels import borrowed, kernel
 from circumflex.tables.encoded import Dataset
 from circumflex.trees.c50.forest import C50Trees
@@ -18,6 +19,7 @@ from circumflex.trees.c50.rule_book import C50Rules
 from circumflex.trees.c50.trials import Booster, Run
 
 MOST_TRIALS = 100  # as in R
+CONTROL_SEEDS = 4096  # R's `C5.0Control()` draws one of so many seeds, for a sampling of rows that is off by default
 
 
 class Fitted(NamedTuple):
@@ -25,8 +27,14 @@ class Fitted(NamedTuple):
     usage: Floats  # for each column, the percentage of training rows whose prediction uses it
 
 
-def fit_c50(data: Dataset, trials: int, rules: bool, winnow: bool, with_usage: bool = True) -> Fitted:
-    booster = Booster(data)
+def fit_c50(
+    data: Dataset, trials: int, rules: bool, winnow: bool, min_cases: int = 2, cf: float = 0.25, with_usage: bool = True
+) -> Fitted:
+    if data.weights is not None:
+        data = data.take(np.flatnonzero(data.weights))  # R would give these rows the mean weight
+        if not len(data):
+            raise FitError("No row has any weight, so there is nothing to grow a tree from.")
+    booster = Booster(data, min_cases, cf)
     offered = _winnowed(booster) if winnow else np.arange(len(data.x.columns))
     run = booster.run(booster.copies, offered, trials, rules)
     committee = _kept(data, run)

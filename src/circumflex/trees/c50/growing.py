@@ -6,7 +6,6 @@ from circumflex.common.kernels import inner_kernel
 from circumflex.trees.c50.factor_tests import offer_levels
 from circumflex.trees.c50.layout import (
     EPSILON,
-    MIN_CASES,
     NONE,
     NUMERIC,
     UNORDERED,
@@ -114,7 +113,8 @@ def grow(table: Table, tree: Tree, walk: Walk, search: Search, plan: Record, top
         if is_new and node.branches == 0:
             refresh(tree, walk, at)
             allowance = np.rint(single(plan.leaf_ratio * node.weight))
-            if walk.tally[node.label] < 0.999 * node.weight and node.weight >= 2 * MIN_CASES and allowance >= 2:
+            is_mixed = walk.tally[node.label] < 0.999 * node.weight
+            if is_mixed and node.weight >= 2 * walk.control.min_cases and allowance >= 2:
                 _collect_offers(table, walk, search, visit, allowance)
                 best = _best_offer(table, search, _gain_floor(search, plan, node.weight))
                 if best != NONE:

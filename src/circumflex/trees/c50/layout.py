@@ -13,7 +13,6 @@ Singles = NDArray[np.float32]
 Positions = NDArray[np.uint32]
 Words = NDArray[np.uint64]  # a set, at one bit for each member
 
-MIN_CASES = 2.0
 EPSILON = 1e-4
 EMPTY_BRANCH = 0.05  # a lighter branch is not entered
 NONE = -1
@@ -39,7 +38,7 @@ COLUMN = _record(
 
 
 class Table(NamedTuple):
-    """The training rows. Identical rows always weigh the same, so each is held once."""
+    """The training rows. Rows that are identical, in case weight too, always weigh the same, so each is held once."""
 
     values: Singles  # [column, row], padded with gaps to whole words of 64 rows
     ranks: Positions  # [column, row], for numeric columns; a gap ranks last
@@ -101,6 +100,14 @@ VISIT = _record(
 PENDING = _record(node="i8", fraction="f8")
 
 
+class Control(NamedTuple):
+    """R's `minCases` and `CF`, as the kernels use them."""
+
+    min_cases: float
+    log_confidence: float
+    z_squared: float  # the normal deviate for that confidence, squared
+
+
 class Walk(NamedTuple):
     """What sending rows down a tree needs. Each node's visit stands in for a stack frame."""
 
@@ -108,6 +115,7 @@ class Walk(NamedTuple):
     order: Positions
     visits: Records
     tally: Floats  # the unrounded class weights of the node last weighed
+    control: Control
 
 
 class Notes(NamedTuple):
@@ -138,6 +146,7 @@ class Scan(NamedTuple):
     terms: Singles
     impurities: Floats
     shortlist: Ints  # the gaps that could be the best
+    min_cases: float
 
 
 BLOCK = _record(weight="f8", information="f8")
@@ -154,6 +163,7 @@ class Grouping(NamedTuple):
     merged: Floats  # [block, block]: the information of their union
     stirling: Floats
     offered_maps: NDArray[np.int32]  # [column, level]
+    min_cases: float
 
 
 class Search(NamedTuple):
@@ -171,6 +181,7 @@ PLAN = _record(
     mean_share="f8",  # of the floor on gains
     cost_share="f8",
     prunes_globally="?",
+    has_case_weights="?",
     leaf_ratio="f8",  # leaves allowed per unit of weight
     shrinkage="f8",  # of a row that has always been right
     built="i8",

@@ -7,7 +7,7 @@ logarithm, and only those that could be the best are computed exactly.
 import numpy as np
 
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.c50.layout import EPSILON, MIN_CASES, NONE, Positions, Record, Scan, Singles, Walk
+from circumflex.trees.c50.layout import EPSILON, NONE, Positions, Record, Scan, Singles, Walk
 from circumflex.trees.c50.numerics import (
     NO_BITS,
     ONE,
@@ -187,9 +187,9 @@ def offer_threshold(
     _fill_histogram(scan, ranks, n_cases, len(distinct))
     missing = _take_gaps(scan, len(distinct), n_slots)
     known = total - missing
-    least_side = min(max(0.1 * known / len(scan.slots), MIN_CASES), 25.0)
+    least_side = max(min(0.1 * known / len(scan.slots), 25.0), scan.min_cases)
     count, first, stop = _accumulate(scan, len(distinct), n_slots, known, least_side)
-    if first >= stop or known < 2 * MIN_CASES:
+    if first >= stop or known < 2 * scan.min_cases:
         return
     if missing != 0:
         base = information(scan.sums[_KNOWN, :n_slots]) / known

@@ -9,32 +9,41 @@ import numpy as np
 
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.c50.layout import MIN_CASES, NONE, Notes, Record, Table, Tree, Walk
+from circumflex.trees.c50.layout import NONE, Control, Notes, Record, Table, Tree, Walk
 from circumflex.trees.c50.numerics import clear, heaviest, single
 from circumflex.trees.c50.walking import next_branch, open_branches, refresh, weigh
 
-_LOG_CONFIDENCE = math.log(0.25)
-_Z_SQUARED = float(np.float32(0.47955623))  # C5.0's normal deviate for that confidence, squared
+_CONFIDENCES = np.array([0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1], np.float32)
+_DEVIATES = np.array([4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0], np.float32)
 _NO_RECORD = float(np.float32(1e38))
 
 
+def control_of(min_cases: float, cf: float) -> Control:
+    """C5.0 reads its normal deviate off a short table, in single precision."""
+    confidence = np.float32(cf)
+    knot = max(int(np.searchsorted(_CONFIDENCES, confidence)), 1)
+    (low, high), (start, end) = _CONFIDENCES[knot - 1 : knot + 1], _DEVIATES[knot - 1 : knot + 1]
+    deviate = start + (end - start) * (confidence - low) / (high - low)
+    return Control(float(min_cases), math.log(max(float(confidence), 1e-6)), float(deviate * deviate))
+
+
 @inner_kernel
-def _binomial_margin(weight: float, errors: float) -> float:
+def _binomial_margin(weight: float, errors: float, z: float) -> float:
     if errors + 0.5 >= weight:
         return single(0.67 * (weight - errors))
-    h, z = errors + 0.5, _Z_SQUARED
+    h = errors + 0.5
     rate = single((h + z / 2 + math.sqrt(z * (h * (1 - h / weight) + z / 4))) / single(weight + z))
     return single(single(weight * rate) - errors)
 
 
 @inner_kernel
-def _leaf_estimate(weight: float, errors: float) -> float:
+def _leaf_estimate(weight: float, errors: float, control: Control) -> float:
     """A leaf's errors at the upper limit of their confidence interval."""
     if errors >= 1e-6 and (weight <= 1 or errors >= 0.9999):
-        return single(errors + _binomial_margin(weight, errors))
-    margin = single(weight * (1 - math.exp(_LOG_CONFIDENCE / weight)))
+        return single(errors + _binomial_margin(weight, errors, control.z_squared))
+    margin = single(weight * (1 - math.exp(control.log_confidence / weight)))
     if errors >= 1e-6:
-        margin = single(margin + single(errors * single(_binomial_margin(weight, 1.0) - margin)))
+        margin = single(margin + single(errors * single(_binomial_margin(weight, 1.0, control.z_squared) - margin)))
     return single(errors + margin)
 
 
@@ -42,7 +51,7 @@ def _leaf_estimate(weight: float, errors: float) -> float:
 def _report_to_parent(walk: Walk, pooled: Floats, visit: Record, estimate: float) -> None:
     """Adds a branch's estimate to its parent's. Light branches are pooled into one leaf instead."""
     parent = walk.visits[visit.parent]
-    if visit.branch_weight >= MIN_CASES:
+    if visit.branch_weight >= walk.control.min_cases:
         parent.branch_errors = single(parent.branch_errors + estimate)
         return
     pool = pooled[visit.parent]
@@ -56,11 +65,11 @@ def _report_to_parent(walk: Walk, pooled: Floats, visit: Record, estimate: float
 
 
 @inner_kernel
-def _branches_estimate(visit: Record, pool: Floats) -> float:
+def _branches_estimate(visit: Record, pool: Floats, control: Control) -> float:
     if visit.pooled_weight == 0:
         return float(visit.branch_errors)
     errors = single(visit.pooled_weight - pool[heaviest(pool, 0)])
-    return single(visit.branch_errors + _leaf_estimate(visit.pooled_weight, errors))
+    return single(visit.branch_errors + _leaf_estimate(visit.pooled_weight, errors, control))
 
 
 @inner_kernel
@@ -92,9 +101,9 @@ def _raised_estimate(table: Table, tree: Tree, walk: Walk, pooled: Floats, top: 
             if child != NONE:
                 at, is_new = child, True
                 continue
-            estimate = _branches_estimate(visit, pooled[at])
+            estimate = _branches_estimate(visit, pooled[at], walk.control)
         else:
-            estimate = _leaf_estimate(visit.weight, visit.error)
+            estimate = _leaf_estimate(visit.weight, visit.error, walk.control)
         if at == top:
             return estimate
         _report_to_parent(walk, pooled, visit, estimate)
@@ -127,9 +136,9 @@ def prune(table: Table, tree: Tree, walk: Walk, pooled: Floats, at: int) -> int:
             at, is_new = child, True
             continue
 
-        estimate = _leaf_estimate(node.weight, visit.error)
+        estimate = _leaf_estimate(node.weight, visit.error, walk.control)
         if node.branches:
-            as_tree, child = _branches_estimate(visit, pooled[at]), _heaviest_child(tree, node)
+            as_tree, child = _branches_estimate(visit, pooled[at], walk.control), _heaviest_child(tree, node)
             as_child = np.inf if child == NONE else _raised_estimate(table, tree, walk, pooled, child, visit)
             if estimate <= as_child + 0.1 and estimate <= as_tree + 0.1:
                 node.branches = 0

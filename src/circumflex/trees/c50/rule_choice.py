@@ -8,7 +8,7 @@ import numpy as np
 
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.c50.layout import MIN_CASES, NONE, Choice, Copies, Record, Records, RuleSpace
+from circumflex.trees.c50.layout import NONE, Choice, Copies, Record, Records, RuleSpace
 from circumflex.trees.c50.numerics import NO_BITS, ONE, lg, lowest_bit, signed, single, unsigned
 from circumflex.trees.c50.rule_paths import BITS_WORTH
 
@@ -66,11 +66,11 @@ def _toggle(choice: Choice, rule: Record, move: Record) -> None:
 
 
 @inner_kernel
-def _cover_class(choice: Choice, rules: Records, rows: Records, label: int, uncovered: float) -> None:
+def _cover_class(choice: Choice, rules: Records, rows: Records, label: int, uncovered: float, min_cases: float) -> None:
     false_alarms = 0.0
     for rank in range(len(rules)):
         rule, move = rules[choice.ranking[rank]], choice.moves[choice.ranking[rank]]
-        if rule.label != label or rule.correct < MIN_CASES or uncovered <= false_alarms:
+        if rule.label != label or rule.correct < min_cases or uncovered <= false_alarms:
             continue
         right = wrong = 0.0
         for place in range(move.first_row, move.stop_row):
@@ -78,7 +78,7 @@ def _cover_class(choice: Choice, rules: Records, rows: Records, label: int, unco
             weight = rows[at].weight * rows[at].copies * (choice.standings[at].marked_by != label)
             right += weight * (rows[at].label == label)
             wrong += weight * (rows[at].label != label)
-        if right - wrong > MIN_CASES + 0.0001:
+        if right - wrong > min_cases + 0.0001:
             uncovered, false_alarms = uncovered - right, false_alarms + wrong
             _toggle(choice, rule, move)
             for place in range(move.first_row, move.stop_row):
@@ -175,7 +175,7 @@ def _best_move(
 
 
 @inner_kernel
-def choose_rules(space: RuleSpace, rows: Records, tree_errors: float) -> None:
+def choose_rules(space: RuleSpace, rows: Records, tree_errors: float, min_cases: float) -> None:
     """Marks the selected candidates, and leaves their votes on each row."""
     choice, copies, class_weights = space.choice, space.copies, space.drafting.class_weights
     rules = space.candidates.rules[: space.candidates.used[0].items]
@@ -183,7 +183,7 @@ def choose_rules(space: RuleSpace, rows: Records, tree_errors: float) -> None:
     _link_rows(choice, len(rules))
     _rank_by_vote(choice, rules)
     for label in range(len(class_weights)):
-        _cover_class(choice, rules, rows, label, class_weights[label])
+        _cover_class(choice, rules, rows, label, class_weights[label], min_cases)
 
     count, length, errors = 0, 0.0, 0.0
     for rule in range(len(rules)):

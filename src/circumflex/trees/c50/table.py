@@ -44,12 +44,21 @@ def as_singles(values: Floats) -> Singles:
     return np.clip(values, -_LARGEST, _LARGEST, out=np.empty(values.shape, np.float32))
 
 
-def prepared(values: Floats, columns: Sequence[Column], labels: Ints) -> tuple[Table, Positions, Positions]:
+def relative_weights(weights: Floats) -> Singles:
+    """Case weights over their mean. Scaling by a power of 2 brings them within single precision, and changes no bit."""
+    singles = np.ldexp(weights, -np.frexp(weights.max())[1]).astype(np.float32)
+    return np.array(singles / singles.mean(dtype=np.float64), np.float32)
+
+
+def prepared(
+    values: Floats, columns: Sequence[Column], labels: Ints, weights: Singles | None
+) -> tuple[Table, Positions, Positions]:
     """The table of distinct rows, the distinct row that each given row is, and the first copy of each."""
     singles = as_singles(values)
     row_of, firsts = np.empty((2, len(labels)), np.uint32)
     buckets = np.full(2 << len(labels).bit_length(), NONE)
-    n_distinct = _find_copies(singles.view(np.uint32), labels, buckets, row_of, firsts)
+    cells = singles if weights is None else np.column_stack([singles, weights])
+    n_distinct = _find_copies(cells.view(np.uint32), labels, buckets, row_of, firsts)
     firsts = firsts[:n_distinct]
 
     by_column = np.full((len(columns), -(-n_distinct // 64) * 64), np.nan, np.float32)

@@ -26,7 +26,8 @@ from circumflex.trees.c50.layout import (
     Workspace,
 )
 from circumflex.trees.c50.numeric_tests import LANES
-from circumflex.trees.c50.table import prepared
+from circumflex.trees.c50.pruning import control_of
+from circumflex.trees.c50.table import prepared, relative_weights
 
 _CELLS_PER_CALL = 2_000_000  # Python sees Ctrl-C only between calls
 _MOST_VOTES = 1000
@@ -44,11 +45,13 @@ class Run(NamedTuple):
 class Booster:
     """The rows of one fit, and the scratch space that its trial trees and its final run share."""
 
-    def __init__(self, data: Dataset) -> None:
-        labels = data.y.codes
-        self.table, self.row_of, firsts = prepared(data.x.values, data.x.columns, labels)
+    def __init__(self, data: Dataset, min_cases: int, cf: float) -> None:
+        labels, weights = data.y.codes, None if data.weights is None else relative_weights(data.weights)
+        self.table, self.row_of, firsts = prepared(data.x.values, data.x.columns, labels, weights)
         self.labels, self.copies = labels[firsts], np.bincount(self.row_of)
         self.n_classes = len(data.y.levels)
+        self._weights = None if weights is None else weights[firsts]
+        self._control = control_of(min_cases, cf)
         self._make_room(1)
 
     def _make_room(self, room: int) -> None:
@@ -67,13 +70,17 @@ class Booster:
     def _attempt(self, copies: Ints, offered: Ints, trials: int, rules: bool, winnowing: bool) -> Run:
         rows = np.zeros(len(copies), ROW)
         rows["weight"], rows["copies"], rows["label"] = copies > 0, copies, self.labels
+        if self._weights is not None:
+            rows["weight"] *= self._weights
+        least = max(self._control.min_cases / 2, 2.0) if winnowing else self._control.min_cases
+        scan, grouping = self._scan._replace(min_cases=least), self._grouping._replace(min_cases=least)
         work = Workspace(
             self.table,
             self._tree,
-            _new_walk(self._sizes, rows),
-            Search(offered, np.zeros(len(offered), OFFER), self._scan, self._grouping),
+            _new_walk(self._sizes, rows, self._control._replace(min_cases=least)),
+            Search(offered, np.zeros(len(offered), OFFER), scan, grouping),
             self._notes,
-            _new_ensemble(self._sizes, len(self.row_of), trials, winnowing),
+            _new_ensemble(self._sizes, len(self.row_of), trials, winnowing, self._weights is not None),
             self._tree if rules else _new_tree(self._sizes, trials),  # rules plant no trees
         )
         space = _new_rule_space(self._sizes, self.row_of, trials) if rules else None
@@ -111,9 +118,9 @@ def _new_tree(sizes: Sizes, trees: int = 1) -> layout.Tree:
     )
 
 
-def _new_walk(sizes: Sizes, rows: Records) -> layout.Walk:
+def _new_walk(sizes: Sizes, rows: Records, control: layout.Control) -> layout.Walk:
     order = np.empty(sizes.rows, np.uint32)
-    return layout.Walk(rows, order, np.empty(sizes.nodes, layout.VISIT), np.empty(sizes.classes))
+    return layout.Walk(rows, order, np.empty(sizes.nodes, layout.VISIT), np.empty(sizes.classes), control)
 
 
 def _new_notes(sizes: Sizes) -> layout.Notes:
@@ -140,6 +147,7 @@ def _new_scan(sizes: Sizes) -> layout.Scan:
         terms=np.empty(terms, np.float32),
         impurities=np.empty(sizes.values),
         shortlist=np.empty(sizes.values, np.int64),
+        min_cases=np.nan,  # each run sets it
     )
 
 
@@ -153,14 +161,15 @@ def _new_grouping(sizes: Sizes) -> layout.Grouping:
         merged=np.empty((sizes.levels, sizes.levels)),
         stirling=np.empty(sizes.levels + 1),
         offered_maps=np.empty((sizes.columns, sizes.levels), np.int32),
+        min_cases=np.nan,
     )
 
 
-def _new_ensemble(sizes: Sizes, n_rows: int, trials: int, winnowing: bool) -> layout.Ensemble:
+def _new_ensemble(sizes: Sizes, n_rows: int, trials: int, winnowing: bool, weighted: bool) -> layout.Ensemble:
     """The floor on gains moves from their mean to the cost of naming a column as the classes get more rows."""
     plenty = np.float32(min(max((n_rows // sizes.classes - 500) / 500, 0), 1))
     shares = (0, 0) if winnowing else (1 - plenty, np.float32(0.9 * float(plenty)))
-    plan = np.array([(n_rows, trials, *shares, not winnowing, np.inf, 1, 0, False)], layout.PLAN)
+    plan = np.array([(n_rows, trials, *shares, not winnowing, weighted, np.inf, 1, 0, False)], layout.PLAN)
     return layout.Ensemble(
         plan,
         votes=np.zeros((sizes.rows, sizes.classes)),

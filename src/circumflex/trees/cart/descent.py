@@ -8,16 +8,16 @@ from circumflex.trees.cart.layout import LEFT, NONE, NOWHERE, Splits
 
 
 @kernel
-def descend(x: Floats, right: Ints, rows: Ints, complexity: Floats, splits: Splits, cps: Floats, ends: Ints) -> None:
+def descend(x: Floats, right: Ints, sizes: Ints, complexity: Floats, splits: Splits, cps: Floats, ends: Ints) -> None:
     """Sets `ends[i, row]` to the node at which the row stops in the tree pruned at `cps[i]`. The cps must fall."""
     for row in range(len(x)):
         node = 0
         for i in range(len(cps)):
             while right[node] != NONE and complexity[node] > cps[i]:
                 side = side_of(x, row, splits, node)
-                if side == NOWHERE and rows[node + 1] == rows[right[node]]:
+                if side == NOWHERE and sizes[node + 1] == sizes[right[node]]:
                     break
-                goes_left = rows[node + 1] > rows[right[node]] if side == NOWHERE else side == LEFT
+                goes_left = sizes[node + 1] > sizes[right[node]] if side == NOWHERE else side == LEFT
                 node = node + 1 if goes_left else right[node]
             ends[i, row] = node
 

@@ -1,8 +1,9 @@
 """CART as scikit-learn estimators."""
 
 import math
+from collections.abc import Mapping
 from numbers import Real
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pandas as pd
@@ -10,32 +11,59 @@ from numpy.typing import NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from circumflex.common.arguments import unusable, whole_number
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
+from circumflex.stream import Seed, as_stream
 from circumflex.tables.frames import Table, Values
 from circumflex.trees.cart import describing
 from circumflex.trees.cart.fitting import grow, stopping
+from circumflex.trees.cart.parms import checked_parms
 from circumflex.trees.cart.tree import CartTree
+from circumflex.trees.cart.validating import cross_validated
 from circumflex.trees.estimator import TreeClassifier, TreeEstimator
+from circumflex.trees.outline import DRAWN_LEAVES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class _Cart(TreeEstimator):
     tree_: CartTree
 
     def __init__(
-        self, cp: float = 0.01, minsplit: int | None = None, minbucket: int | None = None, maxdepth: int = 30
+        self,
+        cp: float = 0.01,
+        minsplit: int | None = None,
+        minbucket: int | None = None,
+        maxdepth: int = 30,
+        parms: Mapping[str, object] | None = None,
+        xval: int = 10,
     ) -> None:
         self.cp = cp
         self.minsplit = minsplit
         self.minbucket = minbucket
         self.maxdepth = maxdepth
+        self.parms = parms
+        self.xval = xval
 
-    def fit(self, X: Table, y: Values) -> Self:
-        """Grows the tree. `X` is an array of numbers, or a table that may also hold labels. NaN is a gap."""
+    def fit(self, X: Table, y: Values, sample_weight: Values | None = None, *, seed: Seed = None) -> Self:
+        """Grows the tree. `X` is an array of numbers, or a table that may also hold labels. NaN is a gap.
+
+        With a `seed`, it cross-validates `cp_table_` and draws as `rpart()` does. Without one, nothing is drawn.
+        """
         if isinstance(self.cp, bool) or not isinstance(self.cp, Real) or not 0 <= self.cp < math.inf:
             raise InputError(f"cp={self.cp!r} is not usable: it must be a number of at least 0.")
         limits = stopping(self.minsplit, self.minbucket, self.maxdepth)
-        self.tree_ = grow(self._training_data(X, y), float(self.cp), limits)
+        parms, folds = checked_parms(self.parms), whole_number("xval", self.xval, 0)
+        if folds == 1:
+            raise unusable("xval", folds, "at least 2 folds, or 0 for no cross-validation")
+        data, stream = self._training_data(X, y, sample_weight), None if seed is None else as_stream(seed)
+        parms.check_outcome(data.y)
+        if stream and folds:
+            self.tree_ = cross_validated(data, float(self.cp), limits, parms, folds, stream)
+        else:
+            self.tree_ = grow(data, float(self.cp), limits, parms=parms)
         return self
 
     def apply(self, X: Table) -> Ints:
@@ -45,7 +73,7 @@ class _Cart(TreeEstimator):
 
     @property
     def cp_table_(self) -> pd.DataFrame:
-        """The subtrees that a larger `cp` would give: R's `cptable`, without its cross-validation."""
+        """The subtrees that a larger `cp` would give: R's `cptable`. It has `xerror` if `fit` had a seed."""
         check_is_fitted(self)
         return self.tree_.cp_table()
 
@@ -55,6 +83,13 @@ class _Cart(TreeEstimator):
         check_is_fitted(self)
         importance = self.tree_.importance()
         return importance / (importance.sum() or 1)
+
+    def plot(self, leaves: int = DRAWN_LEAVES) -> "Figure":
+        """Draws the tree, down to the depth at which it has at most so many ends."""
+        from circumflex.plots.tree import tree_plot
+
+        check_is_fitted(self)
+        return tree_plot(describing.outline(self.tree_), leaves)
 
     def __str__(self) -> str:
         return describing.text(self.tree_) if hasattr(self, "tree_") else repr(self)
@@ -76,6 +111,11 @@ class CARTClassifier(_Cart, TreeClassifier):
         The fewest rows on either side of a split. None is a third of `minsplit`.
     maxdepth : int
         At most 30. The root has depth 0.
+    parms : dict or None
+        `"prior"`: the classes' shares in the population. `"loss"`: the cost of each error, with a row for each true
+        class. Both follow the order of y's levels. `"split"`: `"gini"` or `"information"`.
+    xval : int
+        The folds that give `cp_table_` its `xerror` and `xstd`, if `fit` has a seed. 0 draws nothing.
 
     Examples
     --------
@@ -83,16 +123,17 @@ class CARTClassifier(_Cart, TreeClassifier):
     >>> X, y = load_iris(return_X_y=True, as_frame=True)
     >>> print(CARTClassifier().fit(X, y))
     Classification tree with 3 leaves (*)
+    Each node shows its rows, then the shares of 0, 1, 2.
     <BLANKLINE>
-    all rows: 0 (150 rows)
-      petal length (cm) < 2.45: 0 (50 rows) *
-      petal length (cm) >= 2.45: 1 (100 rows)
-        petal width (cm) < 1.75: 1 (54 rows) *
-        petal width (cm) >= 1.75: 2 (46 rows) *
+    all rows: 0 (150 rows; 0.333 0.333 0.333)
+      petal length (cm) < 2.45: 0 (50 rows; 1.000 0.000 0.000) *
+      petal length (cm) >= 2.45: 1 (100 rows; 0.000 0.500 0.500)
+        petal width (cm) < 1.75: 1 (54 rows; 0.000 0.907 0.093) *
+        petal width (cm) >= 1.75: 2 (46 rows; 0.000 0.022 0.978) *
     """
 
     def predict(self, X: Table) -> NDArray[np.generic]:
-        """The commonest class in each row's leaf."""
+        """The commonest class in each row's leaf, or the least costly under `parms`."""
         nodes = self.apply(X)
         return self._labels(self.tree_.value[nodes])
 
@@ -105,7 +146,8 @@ class CARTClassifier(_Cart, TreeClassifier):
 class CARTRegressor(RegressorMixin, _Cart):  # type: ignore[misc]
     """A regression tree (Breiman, Friedman, Olshen and Stone, 1984), equal to R's `rpart(method="anova")`.
 
-    It splits on the sum of squares. Its parameters, and the input it takes, are those of `CARTClassifier`.
+    It splits on the sum of squares. Its parameters, and the input it takes, are those of `CARTClassifier`,
+    but `parms` must be None.
 
     Examples
     --------

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.common.arguments import whole_number
-from circumflex.common.arrays import Floats, Ints
+from circumflex.common.arrays import Bools, Floats, Ints
 from circumflex.common.errors import FitError, InputError, listed
 from circumflex.common.limits import GROUPED_LEVELS
 from circumflex.tables.encoded import Column, Dataset
@@ -26,12 +26,14 @@ from circumflex.trees.cart.layout import (
     Tallies,
     Work,
 )
+from circumflex.trees.cart.parms import DEFAULT_PARMS, Parms
 from circumflex.trees.cart.tallying import TABLE_WIDTH, assign_slots
 from circumflex.trees.cart.tree import CartTree, per_root_risk, plain
 
 DEEPEST = 30
 _TALLIED_CLASSES = 32  # with more, reading the tallies costs more than sorting
 _MANY_ROWS = 1_000
+_NO_PRIORS, _NO_LOSSES = np.empty(0), np.empty((0, 0))
 
 
 class Stopping(NamedTuple):
@@ -53,18 +55,43 @@ def stopping(minsplit: int | None = None, minbucket: int | None = None, maxdepth
     return Stopping(minsplit, minbucket or round(minsplit / 3), whole_number("maxdepth", maxdepth, 1, DEEPEST))
 
 
-def grow(data: Dataset, cp: float, limits: Stopping, complete: bool = True) -> CartTree:
+class Fold(NamedTuple):
+    """What rpart's cross-validation hands to each of its trees."""
+
+    held_out: Bools
+    alpha: float  # the least gain of a split
+    largest_improvement: float
+
+
+class Grown(NamedTuple):
+    """A tree, and what cross-validation needs beyond it."""
+
+    tree: CartTree
+    nodes: Records
+    state: Record
+    work: Work
+
+
+def grow(data: Dataset, cp: float, limits: Stopping, complete: bool = True, parms: Parms = DEFAULT_PARMS) -> CartTree:
     """R's `rpart()`, without its cross-validation. The outcome must have no gaps.
 
     A tree that is not `complete` is the same tree, found sooner. But its improvements are approximate, and it has
     surrogates only for splits on factors and on columns with gaps, so it cannot predict rows with other gaps.
     """
+    return grown(data, cp, limits, complete, parms).tree
+
+
+def grown(data: Dataset, cp: float, limits: Stopping, complete: bool, parms: Parms, fold: Fold | None = None) -> Grown:
     x, y = plain(data.x.values), plain(data.y.values)
     classes = int(y.max(initial=0)) + 1 if data.y.has_classes else 0
-    columns, most_levels = _describe(data.x.columns, may_tally=not complete and classes <= _TALLIED_CLASSES)
+    is_plain = data.weights is None and parms == DEFAULT_PARMS
+    may_tally = is_plain and not complete and classes <= _TALLIED_CLASSES
+    columns, most_levels = _describe(data.x.columns, may_tally)
     tallies, tallied_columns = _tallies(x, columns, classes)
-    if not len(y) or (columns["has_gaps"][0] and np.isnan(x).all(axis=1).any()):
-        return _grow_on_usable_rows(data, cp, limits, complete)
+    if not len(y) or (columns["has_gaps"][0] and len(usable_rows(data)) < len(y)):
+        return _grown_on_usable_rows(data, cp, limits, complete, parms)
+    if data.weights is not None and not data.weights.any():
+        raise FitError("No row has any weight, so there is nothing to grow a tree from.")
     if most_levels > GROUPED_LEVELS:
         check_levels(data)
 
@@ -73,12 +100,16 @@ def grow(data: Dataset, cp: float, limits: Stopping, complete: bool = True) -> C
     nodes, class_counts = np.empty(room, NODE), np.empty((room, len(data.y.levels)))
     splits = _room_for_splits(room, most_levels)
     improvements = Improvements(np.empty((room, KEPT), np.int64), np.empty((room, KEPT)))
-    state = np.array([(classes, *limits, cp, complete, tallied_columns, False, 0.0, 0.0, 0, 0)], STATE)
-    lists, work = _lists(x, y, columns), _work(len(columns), classes, most_levels)
+    state = np.array([(len(y), classes, *limits, cp, complete, is_plain, tallied_columns, False, 0, 0, 0, 0)], STATE)
+    priors, class_scales = (_NO_PRIORS, None) if is_plain or not classes else parms.priors(data.y)
+    lists, work = _lists(x, y, data.weights, columns), _work(len(columns), classes, most_levels, priors, parms)
+    if fold is not None:
+        _hold_out(fold, lists, state[0])
     count = grow_nodes(
         lists, work, tallies, np.empty(len(y), np.int8), state, nodes, class_counts, splits, improvements
     )
-    return _tree(data, nodes[:count], class_counts, splits, improvements, state[0])
+    tree = _tree(data, nodes[:count], class_counts, class_scales, splits, improvements, state[0])
+    return Grown(tree, nodes[:count], state[0], work)
 
 
 def check_levels(data: Dataset) -> None:
@@ -95,15 +126,18 @@ def check_levels(data: Dataset) -> None:
 
 
 def usable_rows(data: Dataset) -> Ints:
-    """The rows that have at least one predictor. rpart learns nothing from the others."""
+    """The rows that have at least one predictor. rpart keeps the others only if there are case weights."""
+    if data.weights is not None:
+        return np.arange(len(data))
     return np.flatnonzero(~np.isnan(data.x.values).all(axis=1))
 
 
-def _grow_on_usable_rows(data: Dataset, cp: float, limits: Stopping, complete: bool) -> CartTree:
+def _grown_on_usable_rows(data: Dataset, cp: float, limits: Stopping, complete: bool, parms: Parms) -> Grown:
     rows = usable_rows(data)
     if not len(rows):
         raise FitError("No row has a value for any predictor, so there is nothing to grow a tree from.")
-    return replace(grow(data.take(rows), cp, limits, complete), empty_rows=len(data) - len(rows))
+    result = grown(data.take(rows), cp, limits, complete, parms)
+    return result._replace(tree=replace(result.tree, empty_rows=len(data) - len(rows)))
 
 
 def _describe(columns: tuple[Column, ...], may_tally: bool) -> tuple[Records, int]:
@@ -131,7 +165,7 @@ def _tallies(x: Floats, columns: Records, classes: int) -> tuple[Tallies, int]:
     return Tallies(slots, values, counts, np.empty(used), np.empty((4, MOST_VALUES))), tallied_columns
 
 
-def _lists(x: Floats, y: Floats, columns: Records) -> Lists:
+def _lists(x: Floats, y: Floats, weights: Floats | None, columns: Records) -> Lists:
     n = len(y)
     by_column = np.empty((len(columns) + 1, n), np.uint32)
     by_column[-1] = np.arange(n)
@@ -140,13 +174,23 @@ def _lists(x: Floats, y: Floats, columns: Records) -> Lists:
     return Lists(
         x,
         y,
+        np.ones(n) if weights is None else plain(weights),
         columns,
         rows=by_column[-1],
         by_column=by_column,
         stretch=np.zeros(n, np.uint32),
         spare=np.empty((2, n), np.uint32),
-        gathered=np.empty((2, n)),
+        gathered=np.empty((3, n)),
     )
+
+
+def _hold_out(fold: Fold, lists: Lists, state: Record) -> None:
+    """Moves a fold's rows to the end of the lists, which keep their order."""
+    state["rows"] = lists.stretch[fold.held_out] = np.count_nonzero(~fold.held_out)
+    state["alpha"], state["largest_improvement"] = fold.alpha, fold.largest_improvement
+    for j in [*np.flatnonzero(lists.columns["is_listed"]).tolist(), -1]:
+        rows = lists.by_column[j]
+        rows[:] = rows[np.argsort(fold.held_out[rows], kind="stable")]
 
 
 def _list_columns_without_ties(x: Floats, columns: Records, by_column: Rows) -> None:
@@ -159,11 +203,14 @@ def _list_columns_without_ties(x: Floats, columns: Records, by_column: Rows) -> 
             columns["is_listed"][j] = (ordered[1:] > ordered[:-1]).all()
 
 
-def _work(n_columns: int, classes: int, most_levels: int) -> Work:
+def _work(n_columns: int, classes: int, most_levels: int, priors: Floats, parms: Parms) -> Work:
     return Work(
-        class_weights=np.empty(classes),
+        priors,
+        losses=_NO_LOSSES if parms.loss is None else np.array(parms.loss),
+        by_information=parms.split == "information",
+        class_weights=np.empty((2, classes)),
         side_counts=np.empty((2, classes)),
-        level_totals=np.empty((most_levels, 2 + classes)),
+        level_totals=np.empty((most_levels, 4 + classes)),
         level_order=np.empty(most_levels, np.int64),
         level_sides=np.empty(n_columns * most_levels, np.int8),
     )
@@ -178,7 +225,13 @@ def _room_for_splits(room: int, most_levels: int) -> Splits:
 
 
 def _tree(
-    data: Dataset, nodes: Records, class_counts: Floats, splits: Splits, improvements: Improvements, state: Record
+    data: Dataset,
+    nodes: Records,
+    class_counts: Floats,
+    class_scales: Floats | None,
+    splits: Splits,
+    improvements: Improvements,
+    state: Record,
 ) -> CartTree:
     count = len(nodes)
     risk = nodes["risk"].copy()
@@ -200,4 +253,5 @@ def _tree(
         improved_column=improvements.column[:count].copy(),
         improvement=improvements.amount[:count].copy(),
         cp=float(state["alpha"] if count > 1 else gain[0]) * per_root_risk(risk),
+        class_scales=class_scales,
     )

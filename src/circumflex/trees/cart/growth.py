@@ -8,6 +8,7 @@ from circumflex.common.arrays import Floats
 from circumflex.common.kernels import borrowed, inner_kernel, kernel
 from circumflex.trees.cart.descent import side_of
 from circumflex.trees.cart.layout import (
+    IN_RISK,
     KEPT,
     LEFT,
     NONE,
@@ -26,8 +27,8 @@ from circumflex.trees.cart.layout import (
 from circumflex.trees.cart.lists import divide_lists, list_of
 from circumflex.trees.cart.screening import screen
 from circumflex.trees.cart.search import best_column, score_columns
-from circumflex.trees.cart.splitting import weigh_classes
-from circumflex.trees.cart.surrogates import count_sides, score_surrogates
+from circumflex.trees.cart.splitting import loss_of, weigh_classes
+from circumflex.trees.cart.surrogates import score_surrogates
 from circumflex.trees.cart.tallying import tally_classes, tally_numbers
 
 
@@ -47,14 +48,14 @@ def grow_nodes(
     lists, work, tallies, splits, improvements = borrowed((lists, work, tallies, splits, improvements))
     sides, nodes, class_counts = borrowed((sides, nodes, class_counts))
     state = states[0]
-    parent, start, end = NONE, 0, len(lists.y)
+    state.weighs_equally = state.classes > 0 and weigh_classes(lists.y, lists.weights, work)
+    parent, start, end = NONE, 0, state.rows
     while True:
         here = _open_node(nodes, state, parent, start, end)
         node = nodes[here]
-        _evaluate(lists, node, class_counts[here], state.classes)
+        _evaluate(lists, work, node, class_counts[here], state)
         if here == 0:
-            node.bound, state.alpha = node.risk, state.cp * node.risk
-            state.weighs_equally = weigh_classes(class_counts[0], end, work.class_weights)
+            node.bound, state.alpha = node.risk, state.alpha + state.cp * node.risk
         _make_leaf(node, state.alpha)
         left_rows = 0
         if _may_split(node, state):
@@ -73,6 +74,8 @@ def grow_nodes(
             _settle(nodes, here, state)
         if here == 0:
             _finish(nodes[: state.nodes], splits, improvements)
+            if state.rows == len(lists.y):  # R's cross-validation takes an ordered factor as numbers
+                _move_ordered_cuts(lists.columns, splits, state.nodes)
             return int(state.nodes)
         parent, start = nodes[here].parent, nodes[here].end
         end = start + nodes[parent].right_rows
@@ -85,7 +88,7 @@ def _open_node(nodes: Records, state: Record, parent: int, start: int, end: int)
     state.nodes += 1
     node = nodes[here]
     node.parent, node.start, node.end, node.depth, node.levels_used = parent, start, end, 0, state.levels_used
-    node.is_tallied = False
+    node.heavier, node.is_tallied = NOWHERE, False
     if parent != NONE:
         above, left = nodes[parent], nodes[parent + 1]
         gain = above.risk
@@ -100,26 +103,46 @@ def _open_node(nodes: Records, state: Record, parent: int, start: int, end: int)
 
 
 @inner_kernel
-def _evaluate(lists: Lists, node: Record, counts: Floats, classes: int) -> None:
-    """Sets the node's value and risk. Below the root, rpart sums numbers along the first column's list."""
-    if classes:
+def _evaluate(lists: Lists, work: Work, node: Record, counts: Floats, state: Record) -> None:
+    """Sets the node's value and risk. Below the root, rpart sums along the first column's list."""
+    is_counting = state.is_plain and state.classes > 0
+    order = list_of(lists, 0) if node.depth and not is_counting else len(lists.columns)
+    rows, y, weights = lists.by_column[order, node.start : node.end], lists.y, lists.weights
+    if state.classes:
         for k in range(len(counts)):
             counts[k] = 0.0
-        for place in range(node.start, node.end):
-            counts[np.uint32(lists.y[lists.rows[place]])] += 1
-        commonest = 0
-        for k in range(classes):
-            commonest = k if counts[k] > counts[commonest] else commonest
-        node.value, node.risk = commonest, node.end - node.start - counts[commonest]
+        for place in range(len(rows)):
+            counts[np.uint32(y[rows[place]])] += weights[rows[place]]
+        node.value, node.risk = _commonest(counts, len(rows)) if is_counting else _least_risky(counts, work)
         return
-    rows = lists.by_column[list_of(lists, 0), node.start : node.end] if node.depth else lists.rows
-    total = risk = 0.0
+    weight = total = risk = 0.0
     for place in range(len(rows)):
-        total += lists.y[rows[place]]
-    mean = total / len(rows)
+        total += y[rows[place]] * weights[rows[place]]
+        weight += weights[rows[place]]
+    mean = total / weight
     for place in range(len(rows)):
-        risk += (lists.y[rows[place]] - mean) * (lists.y[rows[place]] - mean)
+        risk += (y[rows[place]] - mean) * (y[rows[place]] - mean) * weights[rows[place]]
     node.value, node.risk = mean, risk
+
+
+@inner_kernel
+def _commonest(counts: Floats, rows: int) -> tuple[int, float]:
+    best = 0
+    for k in range(len(counts)):
+        best = k if counts[k] > counts[best] else best
+    return best, rows - counts[best]
+
+
+@inner_kernel
+def _least_risky(counts: Floats, work: Work) -> tuple[int, float]:
+    class_weights, best, least = work.class_weights[IN_RISK], 0, math.inf
+    for predicted in range(len(class_weights)):
+        risk = 0.0
+        for k in range(len(class_weights)):
+            risk += counts[k] * loss_of(work, k, predicted) * class_weights[k]
+        if risk < least:
+            best, least = predicted, risk
+    return best, least
 
 
 @inner_kernel
@@ -149,16 +172,14 @@ def _split(
     _blank_splits(splits, here)
     _record_split(columns, chosen, work, splits, here, 0, state)
     _take_sides(lists.x, rows, splits, here, sides)
-    left, right = count_sides(rows, sides)
+    left, right = _count_sides(rows, sides)
     if left == 0 or right == 0:  # the midpoint of two neighbouring doubles is one of them
         return 0
     if state.complete or columns[chosen].has_gaps or columns[chosen].levels:
-        score_surrogates(lists, work, node, chosen, sides)
+        node.heavier = score_surrogates(lists, work, node, chosen, sides)
         _record_surrogates(columns, work, splits, here, state)
-        _place_the_rest(
-            lists.x, rows, splits, here, sides, LEFT if left > right else RIGHT if right > left else NOWHERE
-        )
-        left, right = count_sides(rows, sides)
+        _place_gaps(lists.x, rows, splits, here, sides, node.heavier)
+        left, right = _count_sides(rows, sides)
     divide_lists(lists, node, sides, left, right)
     node.right_rows = right
     return left
@@ -172,14 +193,15 @@ def _take_sides(x: Floats, rows: Rows, splits: Splits, here: int, sides: Sides) 
         value = values[rows[place]]
         sides[rows[place]] = below * (np.int64(value < cut) - np.int64(value >= cut))
     if below == NOWHERE:
-        _place_the_rest(x, rows, splits, here, sides, NOWHERE)
+        for place in range(len(rows)):
+            sides[rows[place]] = side_of(x, int(rows[place]), splits, here)
 
 
 @inner_kernel
-def _place_the_rest(x: Floats, rows: Rows, splits: Splits, here: int, sides: Sides, last_resort: int) -> None:
-    """Applies all the splits recorded for the node to the rows that have no side yet."""
+def _place_gaps(x: Floats, rows: Rows, splits: Splits, here: int, sides: Sides, last_resort: int) -> None:
+    """Applies the surrogates to the rows that lack the value of the node's own split."""
     for place in range(len(rows)):
-        if sides[rows[place]] == NOWHERE:
+        if math.isnan(x[rows[place], splits.column[here, 0]]):
             side = side_of(x, int(rows[place]), splits, here)
             sides[rows[place]] = last_resort if side == NOWHERE else side
 
@@ -214,9 +236,7 @@ def _record_split(columns: Records, j: int, work: Work, splits: Splits, here: in
             splits.level_sides[state.levels_used + level] = work.level_sides[column.first_level + level]
         state.levels_used += column.levels
     else:
-        # A level that lies on the cut, and so was absent from the node, goes with the levels under it.
-        splits.cut[here, rank] = math.floor(column.cut) + 0.5 if column.is_ordered else column.cut
-        splits.below[here, rank] = column.below
+        splits.cut[here, rank], splits.below[here, rank] = column.cut, column.below
 
 
 @inner_kernel
@@ -270,3 +290,21 @@ def _finish(nodes: Records, splits: Splits, improvements: Improvements) -> None:
             _blank_splits(splits, here)
             for rank in range(KEPT):
                 improvements.column[here, rank], improvements.amount[here, rank] = NONE, 0.0
+
+
+@inner_kernel
+def _count_sides(rows: Rows, sides: Sides) -> tuple[int, int]:
+    left = right = 0
+    for place in range(len(rows)):
+        left += sides[rows[place]] == LEFT
+        right += sides[rows[place]] == RIGHT
+    return left, right
+
+
+@inner_kernel
+def _move_ordered_cuts(columns: Records, splits: Splits, count: int) -> None:
+    """A level that lies on a cut, and so was absent from the node, is predicted with the levels under it."""
+    for here in range(count):
+        for rank in range(1 + KEPT):
+            if splits.column[here, rank] != NONE and columns[splits.column[here, rank]].is_ordered:
+                splits.cut[here, rank] = math.floor(splits.cut[here, rank]) + 0.5

@@ -15,6 +15,7 @@ Counts = NDArray[np.int32]
 
 LEFT, NOWHERE, RIGHT = -1, 0, 1
 NONE = -1
+IN_SEARCH, IN_RISK = 0, 1  # the rows of `Work.class_weights`
 KEPT = 5  # of a node's best splits, and of its surrogates
 NEGLIGIBLE = 1e-10
 MOST_VALUES = 128  # in a column that is tallied
@@ -55,6 +56,7 @@ NODE = np.dtype(
         ("subtree_risk", np.float64),
         ("subtree_splits", np.int64),
         ("levels_used", np.int64),  # how much of `Splits.level_sides` the earlier nodes fill
+        ("heavier", np.int8),  # of the sides of its own split, if it has surrogates
         ("is_tallied", np.bool_),
     ],
     align=True,
@@ -62,15 +64,17 @@ NODE = np.dtype(
 
 STATE = np.dtype(
     [
+        ("rows", np.int64),  # at the root; any others are held out, at the end of every list
         ("classes", np.int64),  # the number of the last class present, or 0 in regression
         ("minsplit", np.int64),
         ("minbucket", np.int64),
         ("maxdepth", np.int64),
         ("cp", np.float64),
         ("complete", np.bool_),  # find all competitors and surrogates
+        ("is_plain", np.bool_),  # no case weights, and the default priors, losses and impurity
         ("tallied_columns", np.int64),
         ("weighs_equally", np.bool_),  # then the order of equal values changes no sum
-        ("alpha", np.float64),
+        ("alpha", np.float64),  # to which cp times the root's risk is added
         ("largest_improvement", np.float64),
         ("nodes", np.int64),
         ("levels_used", np.int64),
@@ -87,20 +91,24 @@ class Lists(NamedTuple):
 
     x: Floats
     y: Floats
+    weights: Floats
     columns: Records
     rows: Rows  # in row order
     by_column: Rows  # [column, place], and then `rows` again
     stretch: Rows  # for each row, where its node's stretch starts
     spare: Rows  # [2, place]
-    gathered: Floats  # [2, place]: the values and outcomes along one list
+    gathered: Floats  # [3, place]: the values, outcomes and weights along one list
 
 
 class Work(NamedTuple):
-    """Room for one search."""
+    """How to score a split, and room for one search."""
 
-    class_weights: Floats
+    priors: Floats  # empty for the classes' own shares
+    losses: Floats  # [true class, predicted class]; empty if every error costs 1
+    by_information: bool  # in place of Gini impurity
+    class_weights: Floats  # [in a search or in a risk, class]
     side_counts: Floats  # [side A or B, class]
-    level_totals: Floats  # [level, rows + total + a count for each class]
+    level_totals: Floats  # [level, 4 totals + a weight for each class]
     level_order: Ints
     level_sides: Sides  # of every factor's best split
 

@@ -13,15 +13,16 @@ _SHORT_RANGE = 11
 
 @inner_kernel
 def gather(lists: Lists, j: int, node: Record) -> int:
-    """Copies column j and the outcome into `lists.gathered`, along the node's list, gaps left out. Counts them."""
+    """Fills `lists.gathered` along the node's list of column j, leaving out gaps and weightless rows. Counts them."""
     rows = lists.by_column[list_of(lists, j), node.start : node.end]
-    values, outcomes = lists.gathered[0], lists.gathered[1]
-    present = 0
+    values, outcomes, weights = lists.gathered[0], lists.gathered[1], lists.gathered[2]
+    present = np.uint64(0)
     for place in range(len(rows)):
-        values[present] = lists.x[rows[place], j]
-        outcomes[present] = lists.y[rows[place]]
-        present += not math.isnan(values[present])
-    return present
+        row = rows[place]
+        value, weight = lists.x[row, j], lists.weights[row]
+        values[present], outcomes[present], weights[present] = value, lists.y[row], weight
+        present += np.uint64((not math.isnan(value)) & (weight > 0))
+    return int(np.int64(present))
 
 
 @inner_kernel

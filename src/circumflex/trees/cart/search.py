@@ -66,13 +66,13 @@ def _search(lists: Lists, tallies: Tallies, work: Work, j: int, node: Record, st
         present = gather_tallied(lists, tallies, column, node.depth)
     else:
         present = gather(lists, j, node)
-    values, outcomes = lists.gathered[0, :present], lists.gathered[1, :present]
+    rows = lists.gathered[0, :present], lists.gathered[1, :present], lists.gathered[2, :present]
     sides = work.level_sides[column.first_level : column.first_level + column.levels]
     if state.classes and column.levels:
-        column.score = group_for_classes(sides, values, outcomes, state.minbucket, work)
+        column.score = group_for_classes(sides, rows, state.minbucket, work)
     elif state.classes:
-        column.score = cut_for_classes(column, values, outcomes, state.minbucket, work)
+        column.score = cut_for_classes(column, rows, state.minbucket, work)
     elif column.levels:
-        column.score = group_for_numbers(sides, values, outcomes, state.minbucket, work) / node.risk
+        column.score = group_for_numbers(sides, rows, state.minbucket, work) / node.risk
     else:
-        column.score = cut_for_numbers(column, values, outcomes, state.minbucket) / node.risk
+        column.score = cut_for_numbers(column, rows, state.minbucket) / node.risk

@@ -115,6 +115,7 @@ def gather_tallied(lists: Lists, tallies: Tallies, column: Record, depth: int) -
         for k in range(tallies.counts.shape[1]):
             for _ in range(tallies.counts[depth, k, slot]):
                 lists.gathered[0, present], lists.gathered[1, present] = tallies.values[slot], k
+                lists.gathered[2, present] = 1.0
                 present += 1
     return present
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from circumflex.common import extended
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
-from circumflex.common.stored import stored
+from circumflex.common.stored import is_array, stored
 from circumflex.tables.encoded import Column, Features, Label
 from circumflex.trees.cart.descent import descend
 from circumflex.trees.cart.layout import KEPT, LEFT, NONE, NOWHERE, RIGHT, Sides, Splits
@@ -46,10 +46,10 @@ class CartTree:
     levels: tuple[Label, ...]  # of the outcome; none in regression
     right: Ints  # NONE for a leaf
     rows: Ints
-    value: Floats  # the mean, or the position of the commonest class
-    risk: Floats  # the sum of squares, or the number of rows in other classes
+    value: Floats  # the mean, or the position of the class with the least risk
+    risk: Floats  # the sum of squares, or the weight of the other classes times their losses
     gain: Floats  # the risk saved per split, for the part of the tree that is pruned together with this split
-    class_counts: Floats
+    class_counts: Floats  # the weight of each class
     split_column: Ints
     split_cut: Floats
     split_below: Sides
@@ -59,6 +59,8 @@ class CartTree:
     improvement: Floats
     cp: float  # at which growing or pruning stopped
     empty_rows: int = 0  # training rows without any predictor, which were left out
+    class_scales: Floats | None = None  # each class's prior over its weight, given case weights or parms
+    held_out_errors: Floats | None = None  # [row of the cp table, xerror and xstd], if it was cross-validated
 
     @property
     def leaves(self) -> int:
@@ -81,6 +83,10 @@ class CartTree:
         """[cp, row]: the node that predicts each row, once the tree is pruned at each cp."""
         if x.columns != self.columns or x.values.shape[1] != len(self.columns):
             raise InputError("These predictors are not the ones that the tree was grown on. Train it again.")
+        return self.descended(x.values, self.rows, self.complexity, np.array(falling_cps, np.float64))
+
+    def descended(self, values: Floats, sizes: Ints, complexity: Floats, falling_cps: Floats) -> Ints:
+        """Like `ends`. A row that no surrogate places joins the child of the greater size, or stops if they tie."""
         splits = Splits(
             plain(self.split_column),
             plain(self.split_cut),
@@ -88,15 +94,15 @@ class CartTree:
             plain(self.split_first_level),
             plain(self.level_sides),
         )
-        ends = np.empty((len(falling_cps), len(x)), np.int64)
-        nodes = plain(self.right), plain(self.rows), self.complexity
-        descend(plain(x.values), *nodes, splits, np.array(falling_cps, np.float64), ends)
+        ends = np.empty((len(falling_cps), len(values)), np.int64)
+        descend(plain(values), plain(self.right), plain(sizes), complexity, splits, falling_cps, ends)
         return ends
 
     def probabilities(self) -> Floats:
         """[node, level]: the class shares. They go through the priors as in R, whose rounding breaks ties in ROC."""
         at_root = self.class_counts[0]
-        shares = self.class_counts * (at_root / self.rows[0] / np.maximum(at_root, 1))
+        scales = at_root / self.rows[0] / np.maximum(at_root, 1) if self.class_scales is None else self.class_scales
+        shares = self.class_counts * scales
         return np.asarray(shares / extended.row_totals(shares)[:, None])
 
     def importance(self) -> Floats:
@@ -104,19 +110,25 @@ class CartTree:
         used = self.improved_column != NONE
         return np.bincount(self.improved_column[used], self.improvement[used], len(self.columns)).astype(np.float64)
 
+    def falling_gains(self) -> Floats:
+        """Gains that differ by rounding stay apart, as in R, even if their cps come out equal."""
+        return np.unique(self.gain[self.right != NONE])[::-1]
+
     def cp_values(self) -> Floats:
         """The cps, falling, at which the tree changes; then the one at which it stopped."""
-        # Gains that differ by rounding stay apart, as in R, even if their cps come out equal.
-        return np.append(np.unique(self.gain[self.right != NONE])[::-1] * per_root_risk(self.risk), self.cp)
+        return np.append(self.falling_gains() * per_root_risk(self.risk), self.cp)
 
     def cp_table(self) -> pd.DataFrame:
-        """R's `cptable`, without its cross-validation."""
+        """R's `cptable`."""
         inner = np.flatnonzero(self.right != NONE)
         inner = inner[np.argsort(-self.gain[inner], kind="stable")]
         savings = self.risk[inner] - (self.risk[inner + 1] + self.risk[self.right[inner]])
         splits = np.append(np.unique(-self.gain[inner], return_index=True)[1], len(inner))
         errors = 1 - np.append(0, np.cumsum(savings))[splits] * per_root_risk(self.risk)
-        return pd.DataFrame({"CP": self.cp_values(), "nsplit": splits, "rel error": np.maximum(errors, 0)})
+        table = pd.DataFrame({"CP": self.cp_values(), "nsplit": splits, "rel error": np.maximum(errors, 0)})
+        if self.held_out_errors is not None:
+            table[["xerror", "xstd"]] = self.held_out_errors
+        return table
 
     def pruned(self, cp: float) -> "CartTree":
         """R's `prune()`: the tree without the splits whose complexity is at most `cp`."""
@@ -128,7 +140,7 @@ class CartTree:
         arrays["right"] = (np.cumsum(kept) - 1)[arrays["right"]]
         for name in ("right", "split_column", "improved_column"):
             arrays[name][~splits[kept]] = NONE
-        return replace(self, cp=cp, **arrays)
+        return replace(self, cp=cp, held_out_errors=None, **arrays)
 
     def check(self) -> None:
         """Makes sure that a tree read from a file cannot lead a kernel astray."""
@@ -147,6 +159,8 @@ class CartTree:
                 (getattr(self, name).dtype, getattr(self, name).shape) == (dtype, (self.right.size, *further))
                 for name, (dtype, further) in expected.items()
             )
+            and (self.class_scales is None or is_array(self.class_scales, len(self.levels)))
+            and (self.held_out_errors is None or is_array(self.held_out_errors, len(self.cp_values()), 2))
         )
 
     def _is_a_tree(self) -> bool:
