@@ -15,7 +15,7 @@ from circumflex.methods.base.counterpart import GAPS
 from circumflex.methods.base.registry import METHODS, find_method
 
 NEW_ROWS = 25
-_MOST_CLASSES = {"glm": 2}
+_MOST_CLASSES = {"glm": 2, "glmStepAIC": 2}
 _KINDS = {
     "normal": 3,
     "ties": 3,
@@ -204,6 +204,25 @@ def _rf_arguments(rng, y):
     return _any_arguments(rng, y) | chosen | {"ntree": int(rng.integers(5, 16))}
 
 
+def _sometimes_weighted(rng, y, arguments):
+    if rng.random() < 0.35:
+        arguments["weights"] = rng.choice([[0, 1, 2, 3], [0.2, 0.5, 1, 3.3]][rng.integers(2)], len(y))
+        arguments["control"]["sampling"] = None
+    return arguments
+
+
+def _glmnet_arguments(rng, y):
+    arguments = _any_arguments(rng, y) | ({"standardize": False} if rng.random() < 0.1 else {})
+    if rng.random() < 0.25:
+        arguments["tune_grid"] = {"alpha": [0, 0.3, 1], "lambda": [0, 0.01, 0.1]}
+    return _sometimes_weighted(rng, y, arguments)
+
+
+def _stepwise_arguments(rng, y):
+    direction = str(rng.choice(["backward", "both", "forward"]))
+    return _sometimes_weighted(rng, y, _any_arguments(rng, y) | {"direction": direction})
+
+
 def _network_arguments(rng, y):
     arguments = _any_arguments(rng, y) | {"maxit": int(rng.choice([3, 30, 100])), "skip": rng.random() < 0.3}
     arguments |= {"weights": rng.choice([0.5, 1, 3.3], len(y))} if rng.random() < 0.2 else {}
@@ -228,6 +247,11 @@ def _ranger_arguments(rng, y):
 
 _ARGUMENTS = {
     "rf": _rf_arguments,
+    "glmnet": _glmnet_arguments,
+    # A grid of one has a gamma of 0, at which most of these tables are singular.
+    "rda": lambda rng, y: _any_arguments(rng, y) | {"tune_length": int(rng.integers(2, 4))},
+    "lmStepAIC": _stepwise_arguments,
+    "glmStepAIC": _stepwise_arguments,
     "nnet": _network_arguments,
     "avNNet": lambda rng, y: _network_arguments(rng, y) | {"repeats": 2},
     "lm": _lm_arguments,

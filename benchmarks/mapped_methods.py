@@ -20,7 +20,7 @@ import pandas as pd
 import circumflex as cx
 from circumflex.methods.base.registry import find_method
 
-METHODS = ("svmLinear", "svmRadial", "glmnet", "nb")
+METHODS = ("svmLinear", "svmRadial")
 CLASSES = {"iris": "Species", "sonar": "Class", "diabetes": "diabetes"}
 NUMBERS = {"housing": "medv"}
 MOST_ACCURACY, MOST_RMSE = 0.03, 0.05

@@ -3,9 +3,9 @@
     python benchmarks/side_by_side.py rf gbm [--data sonar housing classes numbers] [--set ntree=100] [--cache FOLDER]
 
 Each method is tuned over its default grid by 5-fold cross-validation. Times are CPU seconds, without compiling or
-loading. "classes" and "numbers" are simulated tables of 5,000 x 20. Any other data set is a CSV file in --folder,
-whose last column is the outcome unless it is written NAME:OUTCOME; rows with gaps are left out. With --cache, R's
-answers and times are kept. The exit status is 1 if a result differs from caret's.
+loading. "classes" and "numbers" are simulated tables of 5,000 x 20, and "products" a correlated one of 263 x 190. Any
+other data set is a CSV file in --folder, whose last column is the outcome unless it is written NAME:OUTCOME; rows with
+gaps are left out. With --cache, R's answers and times are kept. The exit status is 1 if a result differs from caret's.
 """
 
 import os
@@ -15,6 +15,7 @@ os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM
 import argparse
 import ast
 import contextlib
+import itertools
 import statistics
 import sys
 import time
@@ -37,7 +38,21 @@ CHECKED_ROWS = 50  # whose predictions are compared too
 WARM_UP_ROWS = 150
 
 
+def products(rows=263):
+    """Skewed totals that share two traits, three flags, and all their products: 190 closely correlated columns."""
+    rng = np.random.default_rng(0)
+    season, years = rng.uniform(0.2, 1, (rows, 1)), rng.gamma(2, 3.5, (rows, 1))
+    noise = np.exp(rng.normal(size=(rows, 16)) * np.resize([0.03, 0.08, 0.5, 0.15, 0.2, 0.3], 16))
+    totals = noise * np.hstack([np.tile(season, 6), np.tile(years * season**0.5, 7), np.ones((rows, 3))])
+    x = pd.DataFrame(np.hstack([(100 * totals).round(), rng.integers(0, 2, (rows, 3))])).add_prefix("x")
+    y = 100 * season[:, 0] * np.minimum(years[:, 0], 10) * np.exp(rng.normal(0, 0.4, rows))
+    pairs = {f"{a}_{b}": x[a] * x[b] for a, b in itertools.combinations(x, 2)}
+    return x.join(pd.DataFrame(pairs)), pd.Series(y)
+
+
 def load(name, folder):
+    if name == "products":
+        return products()
     if name in ("classes", "numbers"):
         table = simulated(5_000, 20)
         y = table["score"]

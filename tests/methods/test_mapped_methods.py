@@ -5,8 +5,6 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sklearn.datasets import load_iris
 
 import circumflex as cx
@@ -55,7 +53,7 @@ def test_classes_are_learned_repeatably_on_any_number_of_workers(method):
     assert fit.results["Accuracy"][0] > 0.9 and fit.results["AUC"][0] > 0.96
     assert_same_numbers(fit, quick(X, SPECIES, method, control, n_jobs=2))
     assert (fit.predict_proba(X).idxmax(axis=1) == fit.predict(X)).all()
-    assert "not R's" in str(fit)
+    assert ("not R's" in str(fit)) == (method not in ("glmnet", "nb"))
 
 
 @pytest.mark.parametrize("method", REGRESSORS)
@@ -93,7 +91,8 @@ def test_a_resample_of_one_class_fails_alone(method):
 @pytest.mark.parametrize("method", QUICK)
 def test_units_offsets_and_a_constant_column_do_no_harm(method):
     awkward = (X * [1e-12, 1e9, 1e-12, 1] + [0, 0, 0, 1e9]).assign(constant=0.1)
-    assert quick(awkward, SPECIES, method, CV).results["Accuracy"][0] > 0.9
+    steps = ["zv"] if method == "nb" else None  # as in R, a constant has no normal density
+    assert quick(awkward, SPECIES, method, CV, pre_process=steps).results["Accuracy"][0] > 0.9
 
 
 @pytest.mark.parametrize(
@@ -105,11 +104,6 @@ def test_units_offsets_and_a_constant_column_do_no_harm(method):
             [[0.6091140357, 0.25], [0.6091140357, 0.5]],
             [[0.4545963546, 0.1376485418], [5.9378774461, 2.3387122712]],
         ),
-        (
-            "glmnet",
-            [[0.1, 0.040381430543], [1, 0.040381430543], [0.1, 0.001874339971], [1, 0.001874339971]],
-            [[0.2655086631, 0.1704113962], [0.3721238996, 3.4984145892]],
-        ),
     ],
 )
 def test_grids_are_carets(method, default, random):
@@ -118,23 +112,10 @@ def test_grids_are_carets(method, default, random):
         np.testing.assert_allclose(pd.DataFrame(make(data, 2, cx.Stream(1))), expected, rtol=1e-8)
 
 
-@pytest.mark.parametrize(("method", "parameter", "values"), [("glmnet", "lambda", [0.01, 1])])
-def test_a_sub_model_scores_as_its_own_fit_would(method, parameter, values):
-    control = cx.TrainControl("cv", 3, class_probs=True, summary_function=cx.multi_class_summary)
-
-    def losses(values):
-        grid = QUICK[method]["tune_grid"] | {parameter: values}
-        return quick(X, SPECIES, method, control, tune_grid=grid).results["logLoss"].tolist()
-
-    assert losses(values) == pytest.approx([losses([value])[0] for value in values], abs=1e-4)
-
-
 @pytest.mark.parametrize(
     ("method", "grid", "simplest"),
     [
         ("svmRadial", {"sigma": [0.1, 0.2], "C": [2, 1]}, {"sigma": 0.2, "C": 1}),
-        ("glmnet", {"alpha": [1, 0.5], "lambda": [0.01, 0.1]}, {"alpha": 0.5, "lambda": 0.1}),
-        ("nb", None, {"usekernel": False}),
     ],
 )
 def test_a_tie_goes_to_the_simplest(method, grid, simplest):
@@ -156,55 +137,6 @@ def test_svm_probabilities_do_not_flatter_a_machine_that_learned_by_heart():
     fit = quick(x, y, "svmRadial", tune_grid={"sigma": 1, "C": 100})
     assert (fit.predict(x) == y).all()
     assert np.abs(fit.predict_proba(random.normal(size=(200, 5)))["a"] - 0.5).mean() < 0.1
-
-
-def test_nb_densities_are_rs():
-    x, y = pitfall()
-    assert quick(x, y, "nb").predict_proba(x)["n"][3] == pytest.approx(0.952574, abs=1e-6)
-    fit = quick(X, SPECIES, "nb", tune_grid={"fL": 0, "usekernel": True, "adjust": 1})
-    versicolor = fit.predict_proba(X.iloc[[50, 70, 83, 106, 133]])["versicolor"].tolist()
-    # klaR reads its density at the nearest of 512 points, where we interpolate.
-    assert versicolor == pytest.approx([0.87526851, 0.18909041, 0.48725345, 0.95399274, 0.54617218], abs=0.005)
-
-
-@pytest.mark.parametrize(("laplace", "expected"), [(0, 1 / (1 + 0.001)), (1, 0.75)])
-def test_nb_counts_levels(laplace, expected):
-    x = pd.DataFrame({"g": list("uuvv")})
-    fit = quick(x, list("aabb"), "nb", tune_grid={"fL": laplace, "usekernel": False, "adjust": 1})
-    assert fit.predict_proba(x)["a"][0] == pytest.approx(expected)
-
-
-def test_nb_gives_a_far_row_to_the_nearer_class():
-    x = pd.DataFrame({"x": [0, 1, 2, 30, 31, 32]})
-    assert quick(x, list("aaabbb"), "nb").predict(pd.DataFrame({"x": [-20, 50, 500]})).tolist() == list("abb")
-
-
-def test_glmnet_coefficients_are_rs():
-    def coefficients(x, y, penalty):
-        return quick(x, y, "glmnet", tune_grid={"alpha": 0.5, "lambda": penalty}).final_model.coefficients
-
-    multinomial = [
-        [3.918272, -0.715119, 2.141344, -0.832404, -1.642081],
-        [2.966708, 0, 0, 0, -0.058176],
-        [-6.884979, 0.018973, -0.027776, 0.963508, 3.016579],
-    ]
-    solver = {"atol": 2e-4}
-    np.testing.assert_allclose(coefficients(OTHERS, SEPAL, 0.05), [2.852527, 0.450480, 0.429361, 0], **solver)
-    np.testing.assert_allclose(
-        coefficients(X[50:], SPECIES[50:], 0.02), [-15.381443, 0, -1.300262, 2.192921, 5.056002], **solver
-    )
-    np.testing.assert_allclose(coefficients(X, SPECIES, 0.02).T, multinomial, **solver)
-
-
-@given(st.integers(0, 999), st.integers(1, 30), st.floats(0, 1), st.floats(1e-4, 1))
-def test_glmnet_meets_the_conditions_for_a_minimum(seed, columns, alpha, penalty):
-    random = np.random.default_rng(seed)
-    x, y = random.normal(size=(18, columns)) + random.normal(size=(18, 1)), np.resize(list("abc"), 18)
-    fit = quick(x, y, "glmnet", tune_grid={"alpha": alpha, "lambda": penalty}, standardize=False)
-    slopes = fit.final_model.coefficients.to_numpy()[1:]
-    pull = x.T @ (pd.get_dummies(y).to_numpy() - fit.predict_proba(x).to_numpy()) / 18 - penalty * (1 - alpha) * slopes
-    assert (np.abs(pull) <= penalty * alpha + 1e-4).all()
-    assert np.allclose(pull[slopes != 0], penalty * alpha * np.sign(slopes[slopes != 0]), atol=1e-4)
 
 
 @pytest.mark.parametrize("method", FOR_WORDS)
@@ -237,9 +169,6 @@ def test_real_sentences(method, accuracy):
 @pytest.mark.parametrize(
     ("x", "y", "method", "settings", "message"),
     [
-        (X, SPECIES, "glmnet", {"family": "binomial"}, "calls for 'multinomial'"),
-        (X, SPECIES, "glmnet", {"tune_grid": None, "tune_length": 10_000}, "100,000,000 candidates"),
-        (X.assign(flag=SPECIES.eq("setosa") * 1), SPECIES, "nb", {}, "'flag' is constant within a class"),
         (X, np.arange(150).astype(str).astype(object) + "a", "svmLinear", {}, "at most 100 classes"),
         (sentences()[0].assign(age=-1), sentences()[1], "nb", {"pre_process": "tfidf", "tune_grid": None}, "'age'"),
         (*sentences(), "nb", {"pre_process": "tfidf"}, "takes the columns 'fL'"),

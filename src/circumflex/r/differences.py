@@ -32,6 +32,7 @@ def method_differences(fit: Fit) -> list[Difference]:
         control.class_probs,
         control.scheme.scores_out_of_bag,
         causes,
+        is_sampled=control.sampling is not None,
     )
     needs_every_class = [ABSENT_CLASS] if control.sampling == "down" or control.class_probs else []
     return [one for one in dict.fromkeys([*needs_every_class, *counterpart_of(fit).differences]) if one.applies(usage)]

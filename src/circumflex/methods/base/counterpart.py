@@ -26,6 +26,7 @@ class Usage(NamedTuple):
     class_probs: bool
     out_of_bag: bool  # whether candidates are scored so
     failures: Sequence[str]  # the cause of each fit that failed
+    is_sampled: bool = False  # whether class sampling evens out each fit's classes
 
     def fitted_rows(self) -> Iterator[Ints]:
         """The rows of the final fit, and then of each resample's."""
@@ -35,6 +36,12 @@ class Usage(NamedTuple):
     def lacks_a_class(self) -> bool:
         y = self.data.y
         return any(len(np.unique(y.values[rows])) < len(y.levels) for rows in self.fitted_rows())
+
+    def smallest_class(self) -> float:
+        """The fewest rows that a class has in any fit."""
+        if not (y := self.data.y).has_classes:
+            return np.inf
+        return min(int(np.bincount(y.codes[rows], minlength=len(y.levels)).min()) for rows in self.fitted_rows())
 
 
 class Difference(NamedTuple):

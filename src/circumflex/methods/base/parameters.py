@@ -70,6 +70,12 @@ def choice(name: str, label: str, *choices: str) -> Parameter:
     )
 
 
+def only(name: str, default: bool | str) -> Parameter:
+    """An argument of R's that a script may spell out, but whose other values would change the result."""
+    expected = f"{default!r}, R's default, since circumflex lacks its other values"
+    return Parameter(name, "", expected, lambda value: isinstance(value, type(default)) and value == default)
+
+
 def refuse_family(options: Mapping[str, object], option: str, y: Outcome, for_two: str) -> None:
     """The outcome decides the loss. An R script may name it too, but must then agree."""
     suited = {0: ("gaussian",), 2: (for_two, "multinomial")}.get(len(y.levels), ("multinomial",))

@@ -24,7 +24,12 @@ METHODS = {
     "svmLinear": "svm:SvmLinear",
     "svmRadial": "svm:SvmRadial",
     "glmnet": "glmnet:Glmnet",
-    "nb": "nb:NaiveBayes",
+    "nb": "nb:Nb",
+    "naive_bayes": "naive_bayes:NaiveBayes",
+    "rda": "rda:Rda",
+    "pcr": "pcr:Pcr",
+    "lmStepAIC": "step_aic:LmStepAic",
+    "glmStepAIC": "step_aic:GlmStepAic",
     "nnet": "nnet:Nnet",
     "avNNet": "av_nnet:AvNnet",
     "multinom": "multinom:Multinom",
@@ -38,13 +43,14 @@ METHODS = {
 
 # caret methods that circumflex lacks, under the nearest one that it has.
 _NEAREST = {
-    "lm": "rlm lmStepAIC leapForward leapBackward leapSeq",
+    "lm": "rlm",
+    "lmStepAIC": "leapForward leapBackward leapSeq",
     "rpart": "rpart2 rpart1SE ctree ctree2 evtree M5 cubist",
     "C5.0": "C5.0Tree C5.0Rules C5.0Cost J48 PART JRip OneR AdaBoost.M1 adaboost ada",
-    "glm": "bayesglm glmStepAIC glm.nb gam gamLoess gamSpline",
-    "lda": "lda2 qda rda sda pda mda fda stepLDA",
+    "glm": "bayesglm glm.nb gam gamLoess gamSpline",
+    "lda": "lda2 qda sda pda mda fda stepLDA",
     "knn": "kknn lvq",
-    "pls": "kernelpls simpls widekernelpls pcr spls",
+    "pls": "kernelpls simpls widekernelpls spls",
     "rf": "randomForest cforest Rborist parRF RRF",
     "ranger": "extraTrees",
     "gbm": "blackboost LogitBoost",
@@ -53,7 +59,7 @@ _NEAREST = {
     "svmLinear": "svmLinear2 svmLinear3 svmLinearWeights",
     "svmRadial": "svmPoly svmRadialCost svmRadialSigma svmRadialWeights gaussprRadial",
     "glmnet": "lasso ridge enet lars plr regLogistic",
-    "nb": "naive_bayes nbDiscrete",
+    "nb": "nbDiscrete",
     "nnet": "pcaNNet mlp neuralnet brnn",
 }
 # Arguments of R's functions that only govern what they print, or how many cores they use.

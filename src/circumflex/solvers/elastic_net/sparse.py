@@ -1,10 +1,11 @@
-"""The elastic net by coordinate descent (Friedman, Hastie and Tibshirani, 2010), on dense or sparse columns.
+"""The elastic net on words. There is no number of R's to match, so it solves for the wanted penalties alone.
 
 scikit-learn's only solver for its logistic form, saga, takes thousands of passes where classes nearly separate.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError
 from circumflex.common.kernels import inner_kernel, kernel
+from circumflex.solvers.elastic_net.path import Path
 
 _TOLERANCE = 1e-10  # on a coordinate's gain, as a share of the outcome's variance
 _ROUGH_TOLERANCE = 1e-5  # for the fits that only lead the way to a smaller penalty
@@ -30,38 +32,49 @@ class Columns(NamedTuple):
     starts: Ints
 
 
-def steepest_slope(x: Any, targets: Floats) -> float:
-    """The smallest lasso penalty that keeps every coefficient at 0. `targets` is [row, outcome]."""
-    return float(np.abs(x.T @ (targets - targets.mean(axis=0))).max(initial=0) / len(targets))
+@dataclass(frozen=True, eq=False)
+class SparseProblem:
+    x: Any  # scipy's matrix, [row, column]
+    targets: Floats  # [outcome, row]: standardised numbers, or 1 for a row's own class
+    weights: Floats  # they sum to 1
+    logistic: bool
 
+    def steepest_slope(self) -> float:
+        """The smallest lasso penalty that keeps every coefficient at 0."""
+        return float(np.abs((self._deviations() * self.weights) @ self.x).max(initial=0))
 
-def path(x: Any, targets: Floats, logistic: bool, alpha: float, falling: Sequence[float]) -> Iterator[Floats]:
-    """[outcome, intercept then columns] at each of the falling penalties. Each fit starts from the one before."""
-    from scipy.sparse import csc_matrix
+    def path(self, alpha: float, falling: Sequence[float]) -> Path:
+        """Solves for each of these penalties, starting from the solution before."""
+        packed = self.x.tocsc()
+        columns = Columns(packed.data, packed.indices.astype(np.int64), packed.indptr.astype(np.int64))
+        variance = float(np.mean(np.square(self._deviations()) @ self.weights)) or 1.0
+        solution, scores = np.zeros((len(self.targets), 1 + self.x.shape[1])), np.zeros_like(self.targets)
 
-    packed = csc_matrix(x)
-    columns = Columns(packed.data, packed.indices.astype(np.int64), packed.indptr.astype(np.int64))
-    by_outcome, variance = targets.T.copy(), float(targets.var(axis=0).mean()) or 1.0
-    solution, scores = np.zeros((len(by_outcome), 1 + x.shape[1])), np.zeros_like(by_outcome)
+        def solve(penalty: float, tolerance: float) -> bool:
+            lasso, ridge, least_gain = penalty * alpha, penalty * (1 - alpha), tolerance * variance
+            return _solve(
+                columns, self.targets, self.weights, self.logistic, lasso, ridge, least_gain, solution, scores
+            )
 
-    def solve(penalty: float, tolerance: float) -> bool:
-        lasso, ridge = penalty * alpha, penalty * (1 - alpha)
-        return _solve(columns, by_outcome, logistic, lasso, ridge, tolerance * variance, solution, scores)
+        start, solutions = self.steepest_slope() / max(alpha, 0.1), []
+        leading = [start / _STRIDE**step for step in range(1, _MOST_LEADING_FITS + 1)]
+        for penalty in falling:
+            while leading and leading[0] > penalty:
+                solve(leading.pop(0), _ROUGH_TOLERANCE)
+            if not solve(penalty, _TOLERANCE):
+                raise FitError("the elastic net did not converge; a larger lambda would help it")
+            solutions.append(np.roll(solution, -1, axis=1))  # a path has the intercept last
+        return Path(np.array(falling), np.array(solutions))
 
-    start = steepest_slope(x, targets) / max(alpha, 0.1)
-    leading = [start / _STRIDE**step for step in range(1, _MOST_LEADING_FITS + 1)]
-    for penalty in falling:
-        while leading and leading[0] > penalty:
-            solve(leading.pop(0), _ROUGH_TOLERANCE)
-        if not solve(penalty, _TOLERANCE):
-            raise FitError("the elastic net did not converge; a larger lambda would help it")
-        yield solution.copy()
+    def _deviations(self) -> Floats:
+        return self.targets - (self.targets @ self.weights)[:, None]
 
 
 @kernel
 def _solve(
     x: Columns,
     targets: Floats,
+    shares: Floats,
     logistic: bool,
     lasso: float,
     ridge: float,
@@ -69,7 +82,7 @@ def _solve(
     solution: Floats,
     scores: Floats,
 ) -> bool:
-    """Takes Newton steps, one outcome at a time, until none gains. Updates `solution` and its `scores`."""
+    """Takes Newton steps, one outcome at a time, until none gains. `shares` are the rows' case weights."""
     outcomes, n = targets.shape
     weights, residuals, rivals = np.empty(n), np.empty(n), np.empty(n)
     for _ in range(_MOST_ROUNDS):
@@ -78,11 +91,11 @@ def _solve(
             for i in range(n):
                 rivals[i] = _rival_score(scores, k, i)
                 fitted = 1 / (1 + math.exp(rivals[i] - scores[k, i])) if logistic else scores[k, i]
-                weights[i] = (max(fitted * (1 - fitted), _LEAST_WEIGHT) if logistic else 1.0) / n
-                residuals[i] = (targets[k, i] - fitted) / n
+                weights[i] = (max(fitted * (1 - fitted), _LEAST_WEIGHT) if logistic else 1.0) * shares[i]
+                residuals[i] = (targets[k, i] - fitted) * shares[i]
             moved = solution[k].copy()
             proposed_gain = _descend(x, weights, residuals, lasso, ridge, tolerance, moved)
-            if _step(x, targets[k], logistic, rivals, lasso, ridge, moved, solution[k], scores[k]):
+            if _step(x, targets[k], shares, logistic, rivals, lasso, ridge, moved, solution[k], scores[k]):
                 gain = max(gain, proposed_gain)
         if gain < tolerance:
             return True
@@ -151,6 +164,7 @@ def _descend(
 def _step(
     x: Columns,
     targets: Floats,
+    shares: Floats,
     logistic: bool,
     rivals: Floats,
     lasso: float,
@@ -161,14 +175,14 @@ def _step(
 ) -> bool:
     """Goes to `moved`, or for classes as far towards it as lowers the objective. Says whether it went."""
     moved_scores = np.empty(len(scores))
-    before = _objective(targets, rivals, lasso, ridge, solution, scores) if logistic else 0.0
+    before = _objective(targets, shares, rivals, lasso, ridge, solution, scores) if logistic else 0.0
     for _ in range(30):
         for i in range(len(scores)):
             moved_scores[i] = moved[0]
         for j in range(len(moved) - 1):
             for cell in range(x.starts[j], x.starts[j + 1] if moved[1 + j] else 0):
                 moved_scores[x.rows[cell]] += moved[1 + j] * x.values[cell]
-        if not logistic or _objective(targets, rivals, lasso, ridge, moved, moved_scores) <= before:
+        if not logistic or _objective(targets, shares, rivals, lasso, ridge, moved, moved_scores) <= before:
             for j in range(len(moved)):
                 solution[j] = moved[j]
             for i in range(len(scores)):
@@ -180,11 +194,13 @@ def _step(
 
 
 @inner_kernel
-def _objective(targets: Floats, rivals: Floats, lasso: float, ridge: float, solution: Floats, scores: Floats) -> float:
+def _objective(
+    targets: Floats, shares: Floats, rivals: Floats, lasso: float, ridge: float, solution: Floats, scores: Floats
+) -> float:
     total = 0.0
     for i in range(len(targets)):
         log_odds = scores[i] - rivals[i]
-        total += (max(log_odds, 0.0) + math.log1p(math.exp(-abs(log_odds))) - targets[i] * log_odds) / len(targets)
+        total += (max(log_odds, 0.0) + math.log1p(math.exp(-abs(log_odds))) - targets[i] * log_odds) * shares[i]
     for j in range(1, len(solution)):
         total += lasso * abs(solution[j]) + ridge * solution[j] * solution[j] / 2
     return total

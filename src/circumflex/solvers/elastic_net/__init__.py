@@ -1,0 +1,1 @@
+"""The elastic net by coordinate descent (Friedman, Hastie and Tibshirani, 2010)."""
