@@ -14,6 +14,8 @@ from circumflex.methods.base.counterpart import Counterpart
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate
+from circumflex.solvers.near_ties import NEAR, drawn_leaders
+from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 
 _TOLERANCE = 1e-4
@@ -22,7 +24,7 @@ _TOLERANCE = 1e-4
 class Lda(Method):
     name = "lda"
     label = "Linear Discriminant Analysis"
-    counterpart = Counterpart(("MASS",), drawn_ties=1e-5)
+    counterpart = Counterpart(("MASS",), drawn_ties=NEAR)
     regresses = False
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
@@ -61,6 +63,12 @@ class DiscriminantModel(Model):
         posteriors = np.zeros((len(x), len(self.levels)))
         posteriors[:, self.present] = softmax(scores, axis=1)
         return Prediction(self.present[scores.argmax(axis=1)].astype(float), posteriors if probabilities else None)
+
+    def predict_drawing(self, x: Features, probabilities: bool, stream: Stream) -> Prediction:
+        posteriors = self.predict(x, probabilities=True).probabilities
+        assert posteriors is not None
+        leaders = drawn_leaders(posteriors.take(self.present, axis=1), stream.words)
+        return Prediction(self.present[leaders].astype(float), posteriors if probabilities else None)
 
     @property
     def coefficients(self) -> pd.DataFrame:
