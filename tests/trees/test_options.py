@@ -62,6 +62,22 @@ def test_the_class_of_a_row_of_weight_0_changes_nothing(tree):
     np.testing.assert_array_equal(tree.fit(X, BAND.mask(weights == 0, "mid"), weights).predict_proba(X), expected)
 
 
+@pytest.mark.parametrize(
+    ("method", "settings", "words"),
+    [
+        ("C5.0", {"weights": WEIGHTS}, "cannot predict after a weighted fit by formula"),
+        ("C5.0", {"weights": WEIGHTS // 1}, "weight 0 the mean weight"),
+        ("C5.0", {"weights": WEIGHTS, "tune_grid": ONE_TREE | {"winnow": True}}, "whichever fit came before"),
+        ("rpart", {"weights": WEIGHTS / 1000}, "weighs less than 1"),
+        ("rpart", {"parms": {"prior": [0.3333333333] * 3}}, "only up to rounding"),
+    ],
+)
+def test_the_r_script_says_where_r_will_differ(method, settings, words):
+    settings = {"tune_grid": ONE_TREE if method == "C5.0" else {"cp": 0.1}} | settings
+    fit = cx.train("band ~ x", X.assign(band=BAND), method, tr_control=NO_RESAMPLING, seed=1, **settings)
+    assert words in " ".join(fit.to_r().replace("#", "").split())
+
+
 def test_sample_weight_is_aligned_by_index():
     expected = cx.CARTRegressor().fit(X, SCORE, WEIGHTS).predict(X)
     np.testing.assert_array_equal(cx.CARTRegressor().fit(X, SCORE, pd.Series(WEIGHTS)[::-1]).predict(X), expected)

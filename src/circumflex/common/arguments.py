@@ -69,6 +69,8 @@ def one_of(name: str, value: object, choices: Collection[str]) -> str:
 
 def whole_number(name: str, value: object, low: int, high: int = 2**31 - 1) -> int:
     """Checks a count. R writes counts as doubles, so 10.0 passes."""
+    if type(value) is int and low <= value <= high:  # the usual case, which every draw meets, is kept quick
+        return value
     if isinstance(value, bool) or not isinstance(value, Real) or not low <= cast(float, value) <= high or value % 1:
         raise unusable(name, value, f"a whole number from {low:,} to {high:,}")
     return int(cast(float, value))

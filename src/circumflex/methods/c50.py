@@ -41,6 +41,12 @@ _WEIGHTED_WINNOWING = Difference(
     "uses the fit's own weights. Setting winnow to False avoids this.",
     lambda usage: usage.data.weights is not None and any(candidate["winnow"] for candidate in usage.grid),
 )
+_WEIGHTED_FORMULA = Difference(
+    "weights with a formula",
+    "R's C5.0 cannot predict after a weighted fit by formula. circumflex can. Passing x and y avoids this.",
+    lambda usage: usage.data.weights is not None and usage.by_formula,
+    stops_r=True,
+)
 
 
 class C50(Method):
@@ -54,7 +60,7 @@ class C50(Method):
     fixed_options = (whole("min_cases", "Fewest rows in two branches"), number("cf", "Confidence factor", high=1))
     counterpart = Counterpart(
         ("C50",),
-        differences=(_ZERO_WEIGHT, _WEIGHTED_WINNOWING),
+        differences=(_ZERO_WEIGHT, _WEIGHTED_WINNOWING, _WEIGHTED_FORMULA),
         takes_factors=True,
         needs_two_levels=True,
         needs_plain_labels=True,

@@ -169,7 +169,7 @@ def _lists(x: Floats, y: Floats, weights: Floats | None, columns: Records) -> Li
     n = len(y)
     by_column = np.empty((len(columns) + 1, n), np.uint32)
     by_column[-1] = np.arange(n)
-    if n >= _MANY_ROWS:
+    if n >= _MANY_ROWS and not columns["is_tallied"].all():
         _list_columns_without_ties(x, columns, by_column)
     return Lists(
         x,
