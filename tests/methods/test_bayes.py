@@ -2,6 +2,7 @@
 
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 import circumflex as cx
 from circumflex.r.differences import deliberate_differences
@@ -75,6 +76,13 @@ def test_a_random_search_of_one_tries_only_the_kernel():
     assert cx.train(PLAIN, TABLE["two"], "nb", tune_length=1, tr_control=control).results["usekernel"].tolist() == [
         True
     ]
+
+
+def test_a_dummy_that_a_class_never_had_counts_as_a_level():
+    fit = bayes({"flag": [0, 0, 0, 0, 1, 1]}, "aaabbb", "naive_bayes")
+    density = norm.pdf(1, 2 / 3, 3**-0.5)
+    assert fit.predict_proba(pd.DataFrame({"flag": [1]}))["a"][0] == pytest.approx(0.001 / (0.001 + density))
+    assert not deliberate_differences(fit)
 
 
 def test_only_nb_fails_on_a_column_that_is_constant_within_a_class():

@@ -1,5 +1,6 @@
 """Naive Bayes as klaR has it: caret's "nb". On words it is multinomial (McCallum and Nigam, 1998)."""
 
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -36,6 +37,12 @@ _OUT_OF_RANGE = Difference(
     "circumflex works in logarithms.",
     _leaves_the_range,
 )
+_ODD_NAMES = Difference(
+    "computed term",
+    "klaR cannot predict from a column whose name holds a sign, such as log(x), a:b or a contrast ^4. circumflex can.",
+    lambda usage: usage.by_formula and any(re.search("[(:^]", name) for name in usage.prepared.names),
+    stops_r=True,
+)
 
 
 class Nb(bayes.Bayes):
@@ -45,7 +52,7 @@ class Nb(bayes.Bayes):
         ("klaR",),
         bayes.TOLERANCE,
         bayes.CAVEAT,
-        (*bayes.bayes_differences(lambda: Nb()), _OUT_OF_RANGE),
+        (*bayes.bayes_differences(lambda: Nb()), _OUT_OF_RANGE, _ODD_NAMES),
         takes_factors=True,
         needs_two_levels=True,
     )
@@ -80,7 +87,7 @@ def _log_word_shares(x: Features, indicators: Floats, laplace: float) -> Floats:
             f"With words, nb takes every column as counts, but {listed(x.columns[j].name for j in negative)} can be "
             'negative. Leave it out, or use method="svmLinear" or "glmnet".'
         )
-    return MultinomialNB(alpha=laplace).fit(words, indicators.argmax(axis=1)).feature_log_prob_.T.copy()
+    return np.ascontiguousarray(MultinomialNB(alpha=laplace).fit(words, indicators.argmax(axis=1)).feature_log_prob_.T)
 
 
 @stored("MultinomialBayesModel")

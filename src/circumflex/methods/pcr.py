@@ -84,7 +84,7 @@ class Pcr(Method):
         units = Units.of(x.values, ddof=1)
         spreads = units.spreads if self.options.get("scale") else np.ones(len(x.columns))
         # A triangle has the components of the whole table, and is quicker to decompose.
-        triangle = np.linalg.qr(np.column_stack([units.standard(x.values), y - y.mean()]), "r")
+        triangle = np.asarray(np.linalg.qr(np.column_stack([units.standard(x.values), y - y.mean()]), "r"))
         standard, outcome = triangle[:, :-1], triangle[:, -1]
         count = min(candidate["ncomp"], len(data.x.columns), np.linalg.matrix_rank(standard, rtol=_ALIASED))
         left, lengths, directions = np.linalg.svd(standard * (units.spreads / spreads), full_matrices=False)

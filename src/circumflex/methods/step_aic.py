@@ -108,7 +108,8 @@ def _linear_losses(data: Dataset) -> Callable[[list[int]], Assessed]:
     count, data = len(data), weighted_rows(data)  # R counts the rows of weight 0 here
     x, y = data.x.values, data.y.values
     table = np.column_stack([np.ones(len(y)), x - x[0], y - y[0]])
-    triangle = np.linalg.qr(table if data.weights is None else table * np.sqrt(data.weights)[:, None], "r")
+    table *= 1.0 if data.weights is None else np.sqrt(data.weights)[:, None]
+    triangle = np.asarray(np.linalg.qr(table, "r"))
     outcome = triangle[:, -1]
 
     def assess(positions: list[int]) -> Assessed:

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from circumflex.common.arrays import Floats
+from circumflex.common.arrays import Bools, Floats, Ints
 from circumflex.common.errors import FitError
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes, class_shares
@@ -30,7 +30,7 @@ KERNEL_PARAMETERS = (
     number("adjust", "Bandwidth Adjustment", low=1e-6, high=1e6),
 )
 _NEVER_SEEN = 0.001  # stands in for the share of a level that a class never had
-_UNDERFLOW = 37.5  # standard deviations, from which a normal density loses its digits
+_UNDERFLOW = 38.56  # standard deviations, from which a normal density is 0
 _NOISY = 1e-10  # of a kernel density's peak
 
 
@@ -45,7 +45,7 @@ class LevelShares:
         return cls(np.divide(counts, counts.sum(axis=0), out=np.full(counts.shape, _NEVER_SEEN), where=counts > 0))
 
     def log_densities(self, values: Floats) -> Floats:
-        return np.log(self.shares)[values.astype(int)]
+        return np.log(self.shares).take(values.astype(int), axis=0)
 
 
 @stored("NormalDensities")
@@ -53,11 +53,21 @@ class LevelShares:
 class NormalDensities:
     means: Floats  # by class
     deviations: Floats
+    levels: tuple[float, ...] = ()  # the values of a column that has only two, such as a dummy
 
     def log_densities(self, values: Floats) -> Floats:
-        """Less a constant."""
+        """Less a constant. A level that a class never had gets the share that a factor's would."""
         with np.errstate(over="ignore"):
-            return -np.square((values[:, None] - self.means) / self.deviations) / 2 - np.log(self.deviations)
+            logs: Floats = -np.square((values[:, None] - self.means) / self.deviations) / 2 - np.log(self.deviations)
+        if self.levels:
+            logs[self.underflows(values) & self.is_level(values)] = math.log(_NEVER_SEEN * math.sqrt(2 * math.pi))
+        return logs
+
+    def underflows(self, values: Floats) -> Bools:
+        return np.asarray(np.abs(values[:, None] - self.means) > _UNDERFLOW * self.deviations)
+
+    def is_level(self, values: Floats) -> Bools:
+        return np.isin(values, self.levels)[:, None]
 
 
 @stored("KernelDensities")
@@ -80,7 +90,7 @@ class KernelDensities:
         return np.log(read)
 
 
-def _nearest(points: Floats, values: Floats) -> np.ndarray:
+def _nearest(points: Floats, values: Floats) -> Ints:
     """The first of two that are equally near."""
     below = np.searchsorted(points[1:-1], values)
     return np.asarray(below + (points[below + 1] - values < values - points[below]))
@@ -169,7 +179,9 @@ class Bayes(Method):
                 f"{column.name!r} is constant within a class, so it has no normal density. Leave it out, make it a "
                 "category and pass x and y, or set usekernel to True"
             )
-        return NormalDensities(means, np.where(deviations > 0, deviations, self.least_deviation))
+        distinct = np.unique(np.concatenate(by_class)).tolist()
+        levels = tuple(distinct) if len(distinct) == 2 else ()
+        return NormalDensities(means, np.where(deviations > 0, deviations, self.least_deviation), levels)
 
 
 def _moments(values: Floats) -> tuple[float, float]:
@@ -192,8 +204,7 @@ def refitted(method: Bayes, usage: Usage, usekernel: bool) -> Iterator[BayesMode
 def bayes_differences(method: Callable[[], Bayes]) -> tuple[Difference, ...]:
     def has_far_row(usage: Usage) -> bool:
         return any(
-            isinstance(density, NormalDensities)
-            and (np.abs(values[:, None] - density.means) > _UNDERFLOW * density.deviations).any()
+            isinstance(density, NormalDensities) and (density.underflows(values) & ~density.is_level(values)).any()
             for model in refitted(method(), usage, usekernel=False)
             for density, values in zip(model.densities, usage.prepared.values.T, strict=True)
         )
@@ -208,7 +219,7 @@ def bayes_differences(method: Callable[[], Bayes]) -> tuple[Difference, ...]:
 
     far_row = Difference(
         "normal density that underflows",
-        "Some row lies over 37 standard deviations from a class. R rounds its density to 0 and then puts 0.001, so "
+        "Some row lies over 38 standard deviations from a class. R rounds its density to 0 and then puts 0.001, so "
         "the farthest class can win. circumflex keeps the density, as a logarithm.",
         has_far_row,
     )
