@@ -106,7 +106,7 @@ class Kknn(Method):
             weights = _weights(candidate["kernel"], distances, k, len(data.x.columns))
             errors = _weighed(outcomes[:, :k], weights, y).values - y.values
             losses.append(np.count_nonzero(errors) if y.has_classes else extended.total(errors**2) / len(y))
-        k = 1 + int(np.argmin(losses))
+        k = 1 + int(np.array(losses).argmin())
         return WeightedNeighboursModel(data, space, k, candidate["distance"], candidate["kernel"])
 
 

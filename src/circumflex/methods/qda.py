@@ -45,7 +45,7 @@ def _sphered(x: Floats, label: Label, names: list[str]) -> tuple[Floats, Floats]
             'Use fewer columns, or "lda"'
         )
     units = Units.of(x, ddof=1)
-    triangle = np.linalg.qr(units.standard(x) / np.sqrt(len(x) - 1), mode="r")
+    triangle = np.linalg.qr(units.standard(x) / np.sqrt(len(x) - 1)).R
     if len(aliased := np.flatnonzero(np.abs(triangle.diagonal()) < _ALIASED)):
         raise FitError(
             f"qda cannot use {names[aliased[0]]!r}, which within the class {label!r} is constant or follows from other "

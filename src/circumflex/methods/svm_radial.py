@@ -68,4 +68,5 @@ def _sigma_range(x: Floats, stream: Stream) -> Floats:
     first, second = (x[stream.sample(len(x), len(x) // 2, replace=True)] for _ in range(2))
     distances = np.square(first - second).sum(axis=1)
     distances = distances[distances > 0]
-    return 1 / np.quantile(distances if len(distances) else [2.0 * x.shape[1]], [0.9, 0.1])
+    ends: Floats = 1 / np.quantile(distances if len(distances) else [2.0 * x.shape[1]], [0.9, 0.1])
+    return ends

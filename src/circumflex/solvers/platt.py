@@ -51,7 +51,8 @@ def coupled(log_odds: Floats, classes: int, least_chance: float, roughly: bool) 
 
 
 def _chances(log_odds: Floats) -> Floats:
-    return (1 + np.tanh(log_odds / 2)) / 2
+    chances: Floats = (1 + np.tanh(log_odds / 2)) / 2
+    return chances
 
 
 def _squares(wins: Floats, classes: int) -> Floats:

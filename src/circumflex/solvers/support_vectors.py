@@ -79,7 +79,8 @@ class Machine:
                 sums.append(np.exp(-self.sigma * cdist(block, self.vectors, "sqeuclidean")) @ self.weights)
             else:
                 sums.append(_power(self.sigma * (block @ self.vectors.T) + 1, self.degree) @ self.weights)
-        return np.concatenate(sums) + self.offset
+        decisions: Floats = np.concatenate(sums) + self.offset
+        return decisions
 
     def check(self) -> None:
         require_sound(is_array(self.weights, None))
