@@ -206,8 +206,8 @@ def test_a_bad_argument_names_the_remedy(settings, message):
     ("settings", "message"),
     [
         ({"classProbs": True}, "class_probs="),
-        ({"method": "repeatedCV"}, "Did you mean 'repeatedcv'"),
-        ({"method": "oob"}, 'nearest is method="boot"'),
+        ({"method": "repeatcv"}, "Did you mean 'repeatedcv'"),
+        ({"method": "adaptive_boot"}, 'nearest is method="boot"'),
         ({"method": "cv", "number": 1}, "number=1"),
         ({"method": "LOOCV", "selection_function": "oneSE"}, "tolerance"),
         ({"sampling": "SMOTE"}, "Did you mean 'smote'"),
