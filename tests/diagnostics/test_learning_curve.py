@@ -176,7 +176,7 @@ def test_the_plot_and_the_page_show_the_table_and_keep_names_as_text():
             ({"sizes": sizes}, "two or more shares")
             for sizes in (5, [1], [0, 1], [0.5, 20], [9, 999], "ab", [np.nan, 1])
         ),
-        ({"tr_control": cx.TrainControl("LOOCV")}, "several resamples"),
+        ({"tr_control": cx.TrainControl("LOOCV")}, "interchangeable resamples"),
         ({"tr_control": cx.TrainControl(seeds=[[1], [1]], number=1)}, "pass seed="),
         ({"trControl": CV}, "tr_control="),
         ({"metric": "RMSE"}, "not among the scores"),

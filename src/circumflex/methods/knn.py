@@ -29,7 +29,7 @@ class Knn(Method):
     name = "knn"
     label = "k-Nearest Neighbors"
     parameters = (whole("k", "#Neighbors"),)
-    counterpart = Counterpart(drawn_ties=1e-12, differences=(ABSENT_CLASS,))
+    counterpart = Counterpart(differences=(ABSENT_CLASS,))
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [{"k": k} for k in default_sizes(length)]

@@ -14,7 +14,7 @@ from circumflex.methods.base.counterpart import Counterpart
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate
-from circumflex.solvers.near_ties import NEAR, drawn_leaders
+from circumflex.solvers.near_ties import drawn_leaders
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 
@@ -24,7 +24,7 @@ _TOLERANCE = 1e-4
 class Lda(Method):
     name = "lda"
     label = "Linear Discriminant Analysis"
-    counterpart = Counterpart(("MASS",), drawn_ties=NEAR)
+    counterpart = Counterpart(("MASS",))
     regresses = False
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

@@ -34,7 +34,7 @@ class Multinom(Method):
     fixed_options = LIMITS
     counterpart = Counterpart(
         ("nnet",),
-        caveat="on the same machine. On another, probabilities with little decay can move by 0.001",
+        caveat="Only on one machine. On another, probabilities with little decay can move by 0.001.",
         takes_factors=True,
     )
     regresses = False

@@ -47,7 +47,7 @@ class Nnet(Method):
     )
     counterpart = Counterpart(
         ("nnet",),
-        caveat="on the same machine, from the same doubles: a changed last bit, as from pca, can give another network",
+        caveat="Only on one machine, from the same doubles: a changed last bit, as from pca, can give another network.",
         differences=(ABSENT_CLASS, _LAST_BITS),
         takes_factors=True,
     )

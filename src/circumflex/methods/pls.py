@@ -35,7 +35,7 @@ class Pls(Method):
 
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         drawn = stream.sample(len(data.x.columns), replace=True)  # caret draws once per column, whatever the length
-        return [{"ncomp": ncomp + 1} for ncomp in pd.unique(drawn)[:length].tolist()]
+        return [{"ncomp": ncomp + 1} for ncomp in pd.unique(drawn).tolist()]
 
     def jobs(self, grid: Grid) -> list[Job]:
         return shared_jobs(grid, "ncomp")

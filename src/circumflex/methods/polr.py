@@ -30,7 +30,7 @@ class Polr(Method):
     counterpart = Counterpart(
         ("MASS",),
         tolerance=2e-3,
-        caveat="R stops a little short of the maximum, so a row on the border of two classes can change sides",
+        caveat="R stops a little short of the maximum, so a row on the border of two classes can change sides.",
         differences=(ABSENT_CLASS,),
         takes_factors=True,
     )

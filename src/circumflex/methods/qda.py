@@ -13,7 +13,7 @@ from circumflex.methods.base.counterpart import ABSENT_CLASS, Counterpart
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate
-from circumflex.solvers.near_ties import NEAR, drawn_leaders
+from circumflex.solvers.near_ties import drawn_leaders
 from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
@@ -24,7 +24,7 @@ _ALIASED = 1e-7  # the share of a column's length that the earlier columns must 
 class Qda(Method):
     name = "qda"
     label = "Quadratic Discriminant Analysis"
-    counterpart = Counterpart(("MASS",), drawn_ties=NEAR, differences=(ABSENT_CLASS,))
+    counterpart = Counterpart(("MASS",), differences=(ABSENT_CLASS,))
     regresses = False
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

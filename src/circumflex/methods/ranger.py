@@ -84,10 +84,10 @@ class Ranger(Method):
     )
     counterpart = Counterpart(
         ("e1071", "ranger", "dplyr"),
+        caveat="Only R on Linux: its forests depend on the C++ library.",
         differences=_DIFFERENCES,
         takes_factors=True,
         needs_class_probs=True,
-        drawn_ties=0.0,
     )
     takes_gaps = True
     takes_factors = True

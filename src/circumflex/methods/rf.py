@@ -99,11 +99,6 @@ _DIFFERENCES = (
         "caret gives each resample the table's first strata, whatever its rows. In circumflex they follow their rows.",
         lambda usage: "strata" in usage.options,
     ),
-    Difference(
-        "ties over cutoffs",
-        "Where the votes over their cutoffs are tied, R's predict draws a class. circumflex does so only given seed=.",
-        lambda usage: "cutoff" in usage.options,
-    ),
 )
 
 
@@ -112,7 +107,7 @@ class RandomForest(Method):
     label = "Random Forest"
     parameters = (_MTRY,)
     fixed_options = (*_OPTIONS, *_IDLE, *map(Parameter, _R_SPELLINGS))
-    counterpart = Counterpart(("randomForest",), takes_factors=True, differences=_DIFFERENCES, drawn_ties=0.0)
+    counterpart = Counterpart(("randomForest",), takes_factors=True, differences=_DIFFERENCES)
     takes_gaps = True
     takes_factors = True
     has_out_of_bag = True

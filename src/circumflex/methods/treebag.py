@@ -40,7 +40,6 @@ class Treebag(Method):
         ("ipred", "e1071"),
         differences=(ORDERED_CONTRASTS, _EMPTY_ROWS, _OUT_OF_BAG),
         takes_factors=True,
-        drawn_ties=0.0,
     )
     takes_gaps = True
     takes_factors = True

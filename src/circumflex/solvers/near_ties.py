@@ -6,7 +6,7 @@ from circumflex.common.arrays import Floats, Ints
 from circumflex.common.kernels import kernel
 from circumflex.stream import uniform
 
-NEAR = 1e-5  # of the row's largest value
+_NEAR = 1e-5  # of the row's largest value
 
 
 @kernel
@@ -17,7 +17,7 @@ def drawn_leaders(shares: Floats, words: Ints) -> Ints:
         largest = 0.0
         for share in shares[row]:
             largest = share if share > largest or share != share else largest
-        mark, tied, slack = shares[row, 0], 1, NEAR * largest
+        mark, tied, slack = shares[row, 0], 1, _NEAR * largest
         for column in range(1, shares.shape[1]):
             if shares[row, column] > mark + slack:
                 leaders[row], mark, tied = column, shares[row, column], 1

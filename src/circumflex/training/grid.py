@@ -50,6 +50,8 @@ class Search:
             rows = make(pipeline.grid_data(), whole_number("tune_length", length, 1, limits.GRID_CANDIDATES), stream)
             made = rows if isinstance(rows, Grid) else Grid(rows)
             _refuse_size(len(rows))
+            if control.search == "random" and not pipeline.grid_steps:  # caret cuts a longer grid only then
+                rows = rows[: int(length)]
         grid = Grid({tuple(map(_identity, row.values())): row for row in rows}.values(), made.level_orders)
         if not scheme.tunes and len(grid) > 1:
             raise InputError(

@@ -101,10 +101,13 @@ class Pipeline:
             return replace(self.data, x=self.design.apply(self.data.x))
         return self.data
 
+    @property
+    def grid_steps(self) -> tuple[str, ...]:
+        """caret pre-processes the data for a default grid only if the method has several parameters."""
+        return self.steps if len(self.method.parameters) > 1 or "tfidf" in self.steps else ()
+
     def grid_data(self) -> Dataset:
-        """What a default grid is made from. caret pre-processes it only for a method with several parameters."""
-        steps = self.steps if len(self.method.parameters) > 1 or "tfidf" in self.steps else ()
-        return self._preprocessed(None, self.designed(), steps).data
+        return self._preprocessed(None, self.designed(), self.grid_steps).data
 
     def refuse_gaps(self, columns: Features, allowed: bool) -> None:
         """`columns` are the table's own, which the message names."""

@@ -143,7 +143,7 @@ class Bayes(Method):
         return [{"usekernel": usekernel, self.parameters[0].name: 0.0, "adjust": 1.0} for usekernel in (True, False)]
 
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
-        return self.default_grid(data, length, stream)[:length]
+        return self.default_grid(data, length, stream)
 
     def checked_grid(self, grid: Sequence[Candidate]) -> list[Candidate]:
         """The columns keep their order, which decides ties."""

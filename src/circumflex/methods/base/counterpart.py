@@ -71,7 +71,6 @@ class Counterpart:
     needs_plain_labels: bool = False  # R fails on punctuation in a level or a class
     needs_class_probs: bool = False  # without it, R's model has no probabilities
     reserved_names: tuple[str, ...] = ()  # that no predictor may have
-    drawn_ties: float | None = None  # R's predict draws among leading classes that are this close
     parameter_units: Mapping[str, float] = field(default_factory=dict)  # for values that are differences of sums
 
 
