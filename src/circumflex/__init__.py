@@ -41,6 +41,7 @@ _MODULES = {
     "diagnostics.learning": ["learning_curve"],
     "saving.files": ["load"],
     "training.train": ["train"],
+    "training.nested": ["nested"],
     "inference.comparison.resamples": ["resamples"],
     "inference.hypothesis.screening": ["screen"],
     "plots.features": ["feature_plot"],

@@ -46,6 +46,7 @@ from circumflex.tables.formulas.dummy_vars import dummy_vars as dummy_vars
 from circumflex.tables.readers.files import read_table as read_table
 from circumflex.training.control import TrainControl as TrainControl
 from circumflex.training.fit import Fit as Fit
+from circumflex.training.nested import nested as nested
 from circumflex.training.train import train as train
 from circumflex.trees.c50.estimator import C50Classifier as C50Classifier
 from circumflex.trees.cart.estimators import CARTClassifier as CARTClassifier

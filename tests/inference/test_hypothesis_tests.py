@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from circumflex.inference.comparison.differences import caret_differences
-from circumflex.inference.comparison.scores import Design, Scores
+from circumflex.inference.comparison.scores import Scores
 from circumflex.inference.hypothesis.agreement import observed_against_predicted
 from circumflex.inference.hypothesis.association import spearman
 from circumflex.inference.hypothesis.location import anova, friedman, kruskal_wallis, mann_whitney, welch_t
@@ -39,8 +39,11 @@ def test_the_t_test_is_welchs_even_for_equal_sizes():
 
 
 def test_a_narrow_paired_interval_is_not_rounded():
-    design = Design(0.25, "shared")
-    scores = {"a": Scores([0.81, 0.82, 0.83, 0.84], design), "b": Scores([0.808, 0.817, 0.829, 0.836], design)}
+    design = None  # caret's test reads only the scores
+    scores = {
+        "a": Scores(numbers(0.81, 0.82, 0.83, 0.84), design),
+        "b": Scores(numbers(0.808, 0.817, 0.829, 0.836), design),
+    }
     table = caret_differences({"Accuracy": scores}).table
     assert table.loc[0, ["low", "high"]].tolist() == six_digits([0.000446, 0.004554])
 

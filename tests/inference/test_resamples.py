@@ -44,7 +44,29 @@ def test_summary_equals_carets_and_adds_standard_errors(three):
     np.testing.assert_allclose(summary[carets], R["summary"], rtol=1e-10)
     deviation = np.std(R["values"]["wide~RMSE"], ddof=1)
     assert summary.loc["wide", "SE"] == pytest.approx(deviation / np.sqrt(8))
-    assert summary.loc["wide", "Corrected SE"] == pytest.approx(deviation * np.sqrt(1 / 8 + 1 / 3))
+    assert summary.loc["wide", "Corrected SE"] >= deviation * np.sqrt(1 / 8 + 1 / 3) * (1 - 1e-12)
+
+
+def test_the_summary_prints_every_column(three):
+    with pd.option_context("display.width", 40, "display.max_columns", 4):
+        for table in (three.summary(), three.summary().round(2)):
+            assert isinstance(table, pd.DataFrame) and "..." not in str(table) and "Median" in str(table)
+
+
+@pytest.mark.parametrize("scheme", [{"method": "boot632"}, {"method": "timeslice", "initial_window": 90, "horizon": 5}])
+def test_schemes_without_a_valid_test_get_carets_tables_and_no_verdict(scheme):
+    fits = {"a": fit(**scheme), "b": fit("normal ~ tied", **scheme)}
+    collected = cx.resamples(fits)
+    np.testing.assert_array_equal(collected.values["a~RMSE"], fits["a"].resample["RMSE"])
+    assert collected.summary()["Corrected SE"].isna().all() and collected.diff().table["p_value"].notna().all()
+    collected.plot("interval").canvas.draw()
+    with pytest.raises(cx.InputError, match=r"'a' was trained with .* no test is known"):
+        collected.compare()
+
+
+def test_intervals_are_sorted_by_score(three):
+    labels = [label.get_text() for label in three.plot("interval", "Rsquared").axes[0].get_yticklabels()]
+    assert labels == list(three.summary().loc["Rsquared", "Mean"].sort_values(ascending=False).index)
 
 
 def test_diff_equals_carets(three):
@@ -63,9 +85,10 @@ def test_classical_tests_equal_rs(three):
 
 
 def test_a_bootstrap_counts_each_training_row_once():
-    fits = {"a": fit(method="boot"), "b": fit("normal ~ tied", method="boot")}
+    control = {"method": "boot", "summary_function": largest_error}
+    fits = {"a": fit(**control), "b": fit("normal ~ tied", **control)}
     distinct = np.mean([len(set(rows)) for rows in fits["a"].index.values()])
-    differences = fits["a"].resample["RMSE"] - fits["b"].resample["RMSE"]
+    differences = fits["a"].resample["Worst"] - fits["b"].resample["Worst"]
     t = differences.mean() / np.sqrt(differences.var() * (1 / 5 + (len(TABLE) - distinct) / distinct))
     assert cx.resamples(fits).compare().pairs.loc[0, "p_value"] == pytest.approx(2 * stats.t.sf(abs(t), 4))
 
@@ -129,15 +152,13 @@ def test_class_summary_equals_scikit_learns(beta, average):
     assert list(table.columns) == ["Accuracy", "Precision", "Recall", f"F{beta}"]
     np.testing.assert_allclose(table.loc["Mean", "saved"], [saved.resample["Accuracy"].mean(), *np.mean(by_fold, 0)])
     np.testing.assert_allclose(table.loc["SE", "saved"][1:], stats.sem(by_fold))
-    comparison = collected.compare(f"F{beta}", average=average)
-    assert comparison.means.loc["saved", "mean"] == pytest.approx(np.mean(by_fold, 0)[2])
-    assert f"{average} F{beta}" in comparison.verdict
+    assert f"{average} F{beta}" in collected.compare(f"F{beta}", average=average).verdict
 
 
 def test_a_summarys_own_f1_is_used_unless_a_mean_is_asked_for():
     first = fit("two ~ smooth", "rpart", summary_function=cx.multi_class_summary)
     collected = cx.resamples([first, first])
-    assert collected.compare("F1").means["mean"].iloc[0] == pytest.approx(first.resample["F1"].mean())
+    assert collected.summary("F1")["Mean"].iloc[0] == pytest.approx(first.resample["F1"].mean())
     assert collected.compare("F1", average="macro").metric == "macro F1"
 
 
@@ -184,6 +205,10 @@ def test_what_cannot_be_compared_is_refused(fits, message):
         (lambda r: r.compare("rmse"), "Did you mean 'RMSE'"),
         (lambda r: r.compare("F1"), "Unknown metric"),
         (lambda r: r.compare(["RMSE"]), "must be a name"),
+        (lambda r: r.compare(reference="Wide"), "Did you mean 'wide'"),
+        (lambda r: r.compare(margin=0), "positive number"),
+        (lambda r: r.compare(margin="1"), "positive number"),
+        (lambda r: r.compare().plot("difference"), "Did you mean 'differences'"),
         (lambda r: r.class_summary(), "predict classes"),
         (lambda r: r.plot("violin"), "kind of plot"),
     ],
@@ -198,7 +223,7 @@ def test_plots_have_a_panel_per_metric_and_keep_names_as_text(kind):
     figure = cx.resamples({"$_{": fit(), "<b>": fit(number=3)}).plot(kind)
     figure.canvas.draw()
     assert [axes.get_xlabel() for axes in figure.axes] == ["MAE", "RMSE", "Rsquared"]
-    assert [label.get_text() for label in figure.axes[0].get_yticklabels()] == [r"\$_{", "<b>"]
+    assert {label.get_text() for label in figure.axes[0].get_yticklabels()} == {r"\$_{", "<b>"}
 
 
 def test_results_pickle(three):

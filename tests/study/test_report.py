@@ -44,7 +44,7 @@ def test_the_report_has_every_part_with_the_verdicts_first(page):
     for words in [
         "Rows left out because they have no rating: 2 of 120",
         "No rating falls into none",
-        "The rows come from 30 respondents",
+        "count the 30 respondents",
         "Missing answers (5) were imputed",
         "drawn with seed 7",
         f"circumflex {cx.__version__}",

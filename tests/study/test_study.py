@@ -51,16 +51,19 @@ def test_the_baseline_is_the_training_mean_or_the_commonest_class(result):
     assert len(result.scores) == 2 * 5 * 3 * (3 + 5)
 
 
-def test_verdicts_rest_on_the_corrected_test(result):
-    sample = small_study(partitions=5).samples[0].partitions
-    differences = values(result, "TLX", "lm", "RMSE") - values(result, "Profile", "lm", "RMSE")
-    ratio = len(sample.held_out(0)) / len(sample.training(0))
-    statistic = differences.mean() / np.sqrt(differences.var(ddof=1) * (1 / 5 + ratio))
+def test_verdicts_rest_on_the_test_of_compare(result):
+    sample = small_study(partitions=5).samples[0]
+    control = cx.TrainControl(index=[sample.partitions.training(i) for i in range(5)])
+    fits = [
+        cx.train(sample.answers[sample.items[name]], sample.ratings.values, "lm", tr_control=control)
+        for name in ("TLX", "Profile")
+    ]
+    expected = cx.resamples(fits).compare().pairs.loc[0, ["difference", "statistic", "df"]]
     pairs = result.findings["ratings"].comparison.pairs.set_index(["a", "b"])
-    assert pairs.loc[("lm on TLX", "lm on Profile"), "p_unadjusted"] == pytest.approx(2 * stats.t.sf(abs(statistic), 4))
+    assert pairs.loc[("lm on TLX", "lm on Profile"), expected.index].tolist() == pytest.approx(expected.tolist())
     assert result.verdicts["ratings"].startswith("lm on TLX has the best mean RMSE")
     assert "best mean Accuracy" in result.verdicts["classes"]
-    assert "On Kappa" in result.verdicts["classes"]
+    assert "the baseline on Kappa" in result.verdicts["classes"]
     assert "C5.0" not in result.verdicts["ratings"]
     assert "lm on TLX has the best mean RMSE" in repr(result)
 
@@ -187,7 +190,9 @@ def test_what_is_configured_for_joblib_has_no_effect(result, config, jobs, capsy
 
 @pytest.mark.parametrize(("method", "family"), [("knn", RATINGS), ("lda", CLASSES)], ids=["knn", "lda"])
 def test_one_record_is_all_that_another_method_needs(method, family, tmp_path, monkeypatch):
-    monkeypatch.setitem(MODELS, "other", StudyModel(method, family, "the other learner", "another model", cost=1))
+    monkeypatch.setitem(
+        MODELS, "other", StudyModel("other", method, family, "the other learner", "another model", cost=1)
+    )
     ratings = cx.workload.simulate(90).astype({"effort": float})
     ratings.loc[::9, "effort"] = np.nan
     study = small_study(ratings, instruments={"TLX": INSTRUMENTS["TLX"]}, models=["other"], partitions=2)

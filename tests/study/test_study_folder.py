@@ -9,8 +9,6 @@ from subprocess import PIPE
 import pytest
 
 import circumflex as cx
-from circumflex.study.running.checkpoints import Checkpoints
-from places import R_ANSWERS
 from study_cases import files_in, small_study, write_spec
 
 ONE = {"TLX": ["mental", "effort"]}
@@ -55,8 +53,8 @@ def test_damaged_checkpoints_are_redone(tmp_path):
     scores = (tmp_path / "scores.csv").read_bytes()
     cut, altered, newer, swapped, other, whole = checkpoints(tmp_path)
     cut.write_bytes(cut.read_bytes()[:200])
-    altered.write_text(altered.read_text().replace('"RMSE": ', '"RMSE": 1'))
-    newer.write_text(json.dumps(json.loads(newer.read_text()) | {"format": 2}))
+    altered.write_text(altered.read_text().replace('"size": ', '"size": 1'))
+    newer.write_text(json.dumps(json.loads(newer.read_text()) | {"format": 99}))
     swapped.write_bytes(whole.read_bytes())
     other.write_text("[]")
     assert run(tmp_path, partitions=6).reused == 1
@@ -90,15 +88,6 @@ def test_another_version_never_reuses_a_fit(tmp_path, monkeypatch):
     assert run(tmp_path).reused == 3
     monkeypatch.setattr(cx, "__version__", "99")
     assert run(tmp_path).reused == 0
-
-
-def test_a_checkpoint_of_format_1_is_read():
-    folder = R_ANSWERS / "study"
-    [kept] = folder.glob("fit-*.json")
-    record = Checkpoints(folder).read(kept.stem.removeprefix("fit-"))
-    fresh = small_study(instruments=ONE, models=["rpart_class"], partitions=1).run(jobs=1).scores
-    assert record.scores == pytest.approx(dict(fresh.query("model != 'baseline'")[["metric", "value"]].to_numpy()))
-    assert sum(branch["is_leaf"] for branch in record.outline) == record.size
 
 
 def test_a_rerun_removes_our_stale_files_and_no_others(tmp_path):

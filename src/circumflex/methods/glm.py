@@ -85,13 +85,6 @@ class LogisticModel(LinearModel):
         classes = np.where(np.isnan(chances), np.nan, chances >= 0.5)
         return Prediction(classes, np.column_stack([1 - chances, chances]) if probabilities else None)
 
-    def summary(self) -> Any:
-        """statsmodels' summary of the fit. Notes name any aliased terms, and say if the fit is unreliable."""
-        terms = [term for term, kept in zip(self._terms, self._kept, strict=True) if kept]
-        summary = self._results().summary(yname=self.data.y.name, xname=terms)
-        summary.add_extra_txt([self._aliasing_note()] * bool(self.aliased) + [_UNRELIABLE] * (not self.reliable))
-        return summary
-
     def __str__(self) -> str:
         y = self.data.y
         event = f"{y.name} = {y.levels[1]!r}" if y.has_classes else y.name
@@ -99,6 +92,15 @@ class LogisticModel(LinearModel):
         return "\n".join([title, *super().__str__().split("\n")[1:], *([] if self.reliable else ["", _UNRELIABLE])])
 
     __repr__ = __str__
+
+    def _notes(self) -> list[str]:
+        return super()._notes() + ([] if self.reliable else [_UNRELIABLE])
+
+    def _working_rows(self) -> tuple[Floats, Floats]:
+        chances = _chances(super().predict(self.data.x).values)
+        variances = chances * (1 - chances)
+        weights = variances if self.data.weights is None else variances * self.data.weights
+        return weights, (self.data.y.values - chances) / variances
 
     def _results(self, units: Floats | float = 1.0) -> Any:
         from statsmodels.genmod.families import Binomial

@@ -16,12 +16,15 @@ from circumflex.methods.base.counterpart import Counterpart, Difference, Usage
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Importance, Model, Prediction, Size
 from circumflex.methods.base.parameters import Candidate, flag
+from circumflex.solvers.clustered import clustered_errors
 from circumflex.solvers.least_squares import least_squares
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.tables.formulas.design import dummy_coded
 
 _R_ALIASING = 1e-7  # R drops a column when this share of its length is left
+_COLUMNS = ["estimate", "std_error", "statistic", "p_value"]
+_MADE_UP = "A sampler may have made up some of the rows, so no standard error holds."
 
 
 def _meets_unseen_level(usage: Usage) -> bool:
@@ -128,31 +131,32 @@ class LinearModel(Model):
         return [term for term, kept in zip(self._terms, self._kept, strict=True) if not kept]
 
     def coefficient_table(self) -> pd.DataFrame:
-        """R's `coef(summary())`, with a row of missing values for each aliased term."""
-        table = np.full((len(self._kept), 4), np.nan)
-        if self._kept.any():
-            units = np.abs(np.diag(self.triangle))  # in these no variance overflows
-            results = self._results(units)
-            estimates, errors = results.params / units, results.bse / units
-            with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit has no error to divide by
-                table[self._kept] = np.column_stack([estimates, errors, results.tvalues, results.pvalues])
-        return pd.DataFrame(table, index=self._terms, columns=["estimate", "std_error", "statistic", "p_value"])
+        """R's `coef(summary())`, with a row of missing values for each aliased term.
+
+        Unlike R's, the errors count people, where rows are repeated answers or copies from up-sampling. Rows made up
+        by SMOTE or another sampler leave no errors.
+        """
+        table = self._classical_table() if self._has_independent_rows else self._table_by_respondent()
+        return table[_COLUMNS]
 
     def summary(self) -> Any:
-        """statsmodels' summary of the fit, with its diagnostics. A note names any aliased terms."""
+        """statsmodels' summary of the fit. Its diagnostics need independent rows, and are left out otherwise."""
         if not 0 < self._kept.sum() < len(self.data):
             raise InputError(
                 f"A summary needs at least one term and more rows than terms, but the model has {self._kept.sum()} "
                 f"terms for {len(self.data)} rows. See .coefficients instead."
             )
         terms = [term for term, kept in zip(self._terms, self._kept, strict=True) if kept]
-        summary = self._results().summary(yname=self.data.y.name, xname=terms)
-        if self.aliased:
-            summary.add_extra_txt([summary.extra_txt, self._aliasing_note()])
+        if self._has_independent_rows:
+            summary = self._results().summary(yname=self.data.y.name, xname=terms)
+        else:
+            summary = self._summary_by_respondent(terms)
+        if notes := [note for note in (summary.extra_txt, *self._notes()) if note]:
+            summary.add_extra_txt(notes)
         return summary
 
     def importance(self) -> Importance:
-        statistics = self.coefficient_table()["statistic"][self._kept].iloc[int(self.intercept) :]
+        statistics = self._classical_table()["statistic"][self._kept].iloc[int(self.intercept) :]
         return Importance(list(statistics.index), np.abs(statistics.to_numpy())[:, None])
 
     def size(self) -> Size:
@@ -191,11 +195,65 @@ class LinearModel(Model):
     def _aliasing_note(self) -> str:
         return f"Left out as aliased (all zero, or determined by earlier terms): {listed(self.aliased, most=50)}."
 
+    def _notes(self) -> list[str]:
+        return [self._aliasing_note()] if self.aliased else []
+
+    @property
+    def _has_independent_rows(self) -> bool:
+        groups = self.data.groups
+        return not self.data.is_synthetic and (groups is None or len(np.unique(groups)) == len(groups))
+
+    def _classical_table(self) -> pd.DataFrame:
+        table = np.full((len(self._kept), 4), np.nan)
+        if self._kept.any():
+            units = np.abs(np.diag(self.triangle))  # in these no variance overflows
+            results = self._results(units)
+            estimates, errors = results.params / units, results.bse / units
+            with np.errstate(divide="ignore", invalid="ignore"):  # a perfect fit has no error to divide by
+                table[self._kept] = np.column_stack([estimates, errors, results.tvalues, results.pvalues])
+        return pd.DataFrame(table, index=self._terms, columns=_COLUMNS)
+
+    def _table_by_respondent(self) -> pd.DataFrame:
+        from scipy import special
+
+        errors, df = np.full((2, len(self._kept)), np.nan)
+        if self.data.groups is not None and self._kept.any():
+            weights, residuals = self._working_rows()
+            basis, triangle = np.linalg.qr((self._design - self.offsets[self._kept]) * np.sqrt(weights)[:, None])
+            inverse = np.linalg.inv(triangle)
+            inverse[0] -= self.offsets[self._kept] @ inverse
+            clustered = clustered_errors(basis, inverse, residuals * np.sqrt(weights), self.data.groups)
+            errors[self._kept], df[self._kept] = clustered
+        table = self.coefficients.to_frame().assign(std_error=errors)
+        table["statistic"] = table["estimate"] / table["std_error"]
+        table["p_value"] = 2 * special.stdtr(df, -table["statistic"].abs())
+        return table.assign(reach=errors * special.stdtrit(df, 0.975))
+
+    def _summary_by_respondent(self, terms: list[str]) -> Any:
+        from statsmodels.iolib.summary import Summary, summary_params
+
+        *columns, reach = self._table_by_respondent()[self._kept].to_numpy().T
+        intervals = np.column_stack([columns[0] - reach, columns[0] + reach])
+        summary = Summary()
+        summary.tables.append(summary_params((None, *columns, intervals), self.data.y.name, terms))
+        people = None if self.data.groups is None else len(np.unique(self.data.groups))
+        summary.add_extra_txt([f"Errors are from the jackknife over {people} respondents." if people else _MADE_UP])
+        return summary
+
+    def _working_rows(self) -> tuple[Floats, Floats]:
+        """Each row's weight and residual in the least squares that gave the fit."""
+        weights = np.ones(len(self.data)) if self.data.weights is None else self.data.weights
+        return weights, self.data.y.values - self.predict(self.data.x).values
+
+    @property
+    def _design(self) -> Floats:
+        return np.column_stack([np.ones((len(self.data), int(self.intercept))), self.data.x.values])[:, self._kept]
+
     def _results(self, units: Floats | float = 1.0) -> Any:
         """statsmodels' results around our estimates, since its own solver loses columns in very unequal units."""
         from statsmodels.regression.linear_model import OLS, WLS, OLSResults
 
-        design = np.column_stack([np.ones((len(self.data), int(self.intercept))), self.data.x.values])[:, self._kept]
+        design = self._design
         rows, rank = design.shape
         y, weights = self.data.y.values, self.data.weights
         kind = OLS if weights is None else functools.partial(WLS, weights=weights)

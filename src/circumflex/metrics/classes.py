@@ -10,6 +10,9 @@ from circumflex.common.errors import InputError
 from circumflex.common.kernels import kernel
 from circumflex.tables.encoded import Outcome
 
+Counts = Ints | Floats
+_LONG_NAMES = {"Sens": "Sensitivity", "Spec": "Specificity"}
+
 
 def counts_of(observed: Outcome, predicted: Floats) -> Ints:
     """Three rows: for each class its hits, the times it was predicted, and the times it was observed."""
@@ -28,7 +31,7 @@ def _count(predicted: Ints, observed: Ints, counts: Ints) -> None:
         counts[2, observed[row]] += 1
 
 
-def accuracy_and_kappa(counts: Ints) -> dict[str, float]:
+def accuracy_and_kappa(counts: Counts) -> dict[str, float]:
     hits, predicted, observed = counts.tolist()
     n = sum(observed)
     accuracy = sum(hits) / n
@@ -36,7 +39,7 @@ def accuracy_and_kappa(counts: Ints) -> dict[str, float]:
     return {"Accuracy": accuracy, "Kappa": (accuracy - chance) / (1 - chance) if chance != 1 else math.nan}
 
 
-def by_class(counts: Ints, beta: float = 1.0) -> dict[str, Floats]:
+def by_class(counts: Counts, beta: float = 1.0) -> dict[str, Floats]:
     """caret's statistics for each class against the rest. What has no answer is NaN."""
     hits, predicted, observed = counts.astype(float)
     n = observed.sum()
@@ -63,7 +66,7 @@ def by_class(counts: Ints, beta: float = 1.0) -> dict[str, Floats]:
         }
 
 
-def mean_class_scores(counts: Ints, beta: float = 1.0, average: str = "macro") -> dict[str, float]:
+def mean_class_scores(counts: Counts, beta: float = 1.0, average: str = "macro") -> dict[str, float]:
     """Precision, recall and F over the classes observed. A class never predicted counts as 0."""
     name = f_name(beta)
     hits, predicted, observed = counts[:, counts[2] > 0]
@@ -76,6 +79,21 @@ def mean_class_scores(counts: Ints, beta: float = 1.0, average: str = "macro") -
     return {
         metric: float(values @ weights / weights.sum()) if len(hits) else math.nan for metric, values in scores.items()
     }
+
+
+def class_score(name: str, counts: Counts) -> float:
+    """One score by the name that a summary gives it, such as "Sens" or "Mean_F1", or as "macro F2" or "weighted F2"."""
+    if not counts.any():  # the fit failed
+        return math.nan
+    if name in ("Accuracy", "Kappa"):
+        return accuracy_and_kappa(counts)[name]
+    average, _, statistic = name.removeprefix("Mean_").rpartition(" ")
+    beta = float(statistic[1:] or 1) if statistic.startswith("F") else 1.0
+    statistic = f_name(beta) if statistic.startswith("F") else _LONG_NAMES.get(statistic, statistic.replace("_", " "))
+    if average:
+        return mean_class_scores(counts, beta, average)[statistic]
+    scores = by_class(counts, beta)[statistic]
+    return float(scores.mean() if name.startswith("Mean_") else scores[0])
 
 
 def f_name(beta: float) -> str:

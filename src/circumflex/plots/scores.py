@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -14,7 +15,7 @@ from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 
 _PANELS_IN_A_ROW = 3
 _BLUE, _ORANGE = PALETTE[:2]
-_PALE = "#c6dff0"
+_PALE, _GREY = "#c6dff0", "#555555"
 
 
 def score_plot(by_metric: Mapping[str, Mapping[str, Scores]], kind: str = "box") -> Figure:
@@ -38,7 +39,32 @@ def score_plot(by_metric: Mapping[str, Mapping[str, Scores]], kind: str = "box")
         axes.set(ylim=(len(labels) - 0.4, -0.7), xlabel=plain(metric, width=28))
         axes.xaxis.set_major_locator(MaxNLocator(7 if columns == 1 else 4, steps=[1, 2, 5, 10]))
         tidy(axes, grid="x")
-    figure.supxlabel(_CAPTIONS[kind], fontsize="small", color="#555555")
+    figure.supxlabel(_CAPTIONS[kind], fontsize="small", color=_GREY)
+    return figure
+
+
+def difference_plot(pairs: pd.DataFrame, metric: str, maximize: bool, margin: float | None) -> Figure:
+    """A row for each pair of a comparison: its difference, with the interval on which the verdict rests."""
+    labels = [f"{plain(pair.a, 28, lines=1)} − {plain(pair.b, 28, lines=1)}" for pair in pairs.itertuples()]
+    figure = new_figure(max(6.4, 4.4 + 0.075 * max(map(len, labels))), 1.4 + min(0.3 * len(labels), 100))
+    axes = figure.add_subplot()
+    if margin is not None:
+        axes.axvspan(-margin, margin, color=_PALE, alpha=0.6, linewidth=0)
+    axes.axvline(0, color=_GREY, linewidth=1)
+    for row, pair in enumerate(pairs.itertuples()):
+        is_clear = pair.p_value < ALPHA
+        colour = _BLUE if is_clear else _GREY
+        axes.plot([pair.low, pair.high], [row, row], color=colour, linewidth=1.5)
+        axes.plot(pair.difference, row, "o", color=colour, markerfacecolor=colour if is_clear else "white")
+    untested = pairs["p_value"].isna()
+    axes.set_yticks(range(len(labels)), [label + " (no test)" * no for label, no in zip(labels, untested, strict=True)])
+    side = "above" if maximize else "below"
+    axes.set(ylim=(len(labels) - 0.4, -0.6), xlabel=f"Difference in {plain(metric, 28)} ({side} 0 favours the first)")
+    tidy(axes, grid="x")
+    caption = (
+        f"{'Simultaneous 95% intervals' if len(labels) > 1 else 'The 95% interval'}. A filled point differs from 0."
+    )
+    figure.supxlabel(caption + " The band is the margin." * (margin is not None), fontsize="small", color=_GREY)
     return figure
 
 
@@ -47,7 +73,7 @@ def _draw_row(axes: Axes, row: int, model: Scores, kind: str) -> None:
         _DRAW[kind](axes, row, model)
     else:
         text = "infinite scores" if len(model.known) else "no scores"
-        axes.text(0.5, row, text, transform=axes.get_yaxis_transform(), ha="center", va="center", color="#555555")
+        axes.text(0.5, row, text, transform=axes.get_yaxis_transform(), ha="center", va="center", color=_GREY)
 
 
 def _box(axes: Axes, row: int, model: Scores) -> None:
@@ -83,9 +109,8 @@ def _density(axes: Axes, row: int, model: Scores) -> None:
 def _interval(axes: Axes, row: int, model: Scores) -> None:
     from scipy import stats
 
-    quantile = stats.t.ppf(1 - ALPHA / 2, len(model.known) - 1)
-    for se, width in ((model.corrected_se, 1.5), (model.naive_se, 5)):
-        ends = [model.mean - quantile * se, model.mean + quantile * se]
+    reach = stats.t.ppf(1 - ALPHA / 2, len(model.known) - 1) * model.naive_se
+    for ends, width in ((model.interval, 1.5), ((model.mean - reach, model.mean + reach), 5)):
         axes.plot(ends, [row, row], color=_BLUE, linewidth=width, solid_capstyle="butt")
     axes.plot(model.mean, row, "D", color=_ORANGE, markersize=5)
 
@@ -94,5 +119,6 @@ _DRAW: dict[str, Callable[[Axes, int, Scores], None]] = {"box": _box, "density":
 _CAPTIONS = {
     "box": "Boxes span the quartiles; diamonds mark the means.",
     "density": "Densities are scaled to one height; ticks mark the scores.",
-    "interval": "Means with 95% intervals: corrected (thin) and naive (thick).",
+    "interval": "Means with 95% intervals: corrected (thin, where one is known) and caret's, too narrow (thick).",
 }
+KINDS = tuple(_DRAW)

@@ -41,7 +41,9 @@ def sampled(data: Dataset, rows: Ints, sampling: object, stream: Stream) -> Data
     if sampling is None:
         return data.take(rows)
     if sampling in ("up", "down"):
-        return data.take(rows[_drawn_rows(data.y.values[rows], len(data.y.levels), sampling, stream)])
+        drawn = rows[_drawn_rows(data.y.values[rows], len(data.y.levels), sampling, stream)]
+        # The copies of a row are one respondent.
+        return Dataset(data.x.take(drawn), data.y.take(drawn), drawn if data.groups is None else data.groups[drawn])
     from circumflex.preprocessing import synthetic  # imbalanced-learn is slow to import
 
     if isinstance(sampling, str):

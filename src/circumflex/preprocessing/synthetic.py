@@ -40,7 +40,7 @@ def smote(data: Dataset, neighbours: int, stream: Stream, to_mean_size: bool) ->
             made[:, np.isnan(own).all(axis=0)] = np.nan
             blocks.append(np.vstack([own, made]))
     classes = np.repeat(present, target).astype(float)
-    return Dataset(Features(np.vstack(blocks), data.x.columns), data.y.holding(classes))
+    return Dataset(Features(np.vstack(blocks), data.x.columns), data.y.holding(classes), is_synthetic=True)
 
 
 def apply_sampler(data: Dataset, given: object, stream: Stream) -> Dataset:
@@ -62,7 +62,7 @@ def apply_sampler(data: Dataset, given: object, stream: Stream) -> Dataset:
     logical = [column.kind == "logical" for column in data.x.columns]
     values[:, logical] = values[:, logical].round()
     classes = encode_outcome(pd.Categorical(y, data.y.levels)).values
-    return Dataset(Features(values, data.x.columns), data.y.holding(classes))
+    return Dataset(Features(values, data.x.columns), data.y.holding(classes), is_synthetic=True)
 
 
 def _resampled(sampler: Any, x: Floats | pd.DataFrame, y: Values) -> Any:

@@ -19,7 +19,14 @@ def _classless(fields: Fields) -> Part:
 
 
 def _fit(fields: Fields) -> Part:
-    return "Fit", fields | {"inputs": fields.pop("problem"), "pipeline": fields.pop("workflow")}
+    inputs, pipeline, sampling = fields.pop("problem"), fields.pop("workflow"), fields["control"].sampling
+    if hasattr(model := pipeline.model, "coefficient_table"):
+        # Its errors count respondents, whom the model's rows did not name. After sampling they cannot be traced.
+        groups = inputs.data.groups
+        is_lost = sampling is not None and (sampling != "down" or groups is not None)
+        data = replace(model.data, groups=None if is_lost else groups, is_synthetic=is_lost)
+        pipeline = replace(pipeline, model=replace(model, data=data))
+    return "Fit", fields | {"inputs": inputs, "pipeline": pipeline}
 
 
 def _inputs(fields: Fields) -> Part:

@@ -5,23 +5,32 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from circumflex.common.arrays import Floats
 from circumflex.common.display import Part, Printable, joined
 from circumflex.inference.comparison.comparison import (
     BaselineComparison,
     Comparison,
+    classical_tests,
     compare_scores,
     compare_with_baselines,
 )
-from circumflex.inference.comparison.scores import Design, Scores, design_of
+from circumflex.inference.comparison.design import Design
+from circumflex.inference.comparison.scores import Scores
 from circumflex.inference.comparison.verdicts import ranked
+from circumflex.metrics.classes import counts_of, mean_class_scores
+from circumflex.metrics.influence import Predictions
 from circumflex.metrics.metric import metric_named
+from circumflex.metrics.scoring import default_scores
 from circumflex.study.data import Sample
 from circumflex.study.models import BASELINE, Entry, Family
-from circumflex.study.running.fitting import Record, baseline_scores
+from circumflex.study.running.fitting import Record, baseline_predictions
+from circumflex.tables.encoded import Outcome
 
 SCORE_COLUMNS = ["instrument", "model", "partition", "metric", "value"]
+_FULL_NAMES = {name: f"macro {name}" for name in ("Precision", "Recall", "F1")}
 _OTHER_PEOPLE = (
     "Some instruments were answered by different people, so a difference between those may lie in the people "
     "as well as in the instruments."
@@ -44,11 +53,11 @@ class Findings:
         baselines: dict[str, ByMetric] = {}
         designs: dict[str, Design] = {}
         for sample in samples:
-            design = _design(sample, family)
+            design = Design.of(sample.outcome(family), sample.groups, sample.partitions)
             designs |= dict.fromkeys(sample.items, design)
-            baselines |= dict.fromkeys(sample.items, _by_metric(baseline_scores(sample, family), family, design))
+            baselines |= dict.fromkeys(sample.items, _by_metric(baseline_predictions(sample, family), family, design))
         models = {
-            entry: _by_metric([record.scores for record in own], family, designs[entry.instrument])
+            entry: _by_metric([np.array(record.predicted) for record in own], family, designs[entry.instrument])
             for entry, own in records.items()
         }
         return cls(family, models, baselines, samples)
@@ -56,7 +65,9 @@ class Findings:
     @cached_property
     def comparison(self) -> Comparison | None:
         """Every pair of models on the deciding metric. None for a single model."""
-        return self._compared(list(self.models), self.family.deciding) if len(self.models) > 1 else None
+        metric = self.family.deciding
+        scores = {str(entry): own[metric] for entry, own in self.models.items()}
+        return compare_scores(scores, metric, metric_named(metric).maximize) if len(scores) > 1 else None
 
     @cached_property
     def against_baseline(self) -> BaselineComparison:
@@ -66,12 +77,13 @@ class Findings:
         return compare_with_baselines(scores, baselines, metric, metric_named(metric).maximize)
 
     @property
-    def verdicts(self) -> list[str]:
-        """A paragraph on which model leads, and one on which beat the baseline."""
+    def verdicts(self) -> list[list[str]]:
+        """The lines of the verdict on which model leads, and of that on which beat the baseline."""
+        against = [*self.against_baseline.findings, self.against_baseline.method]
         if self.comparison is None:
-            return [self.against_baseline.verdict]
-        caveat = "" if self.comparison.pairs["paired"].all() else f" {_OTHER_PEOPLE}"
-        return [self.comparison.verdict + caveat, self.against_baseline.verdict]
+            return [against]
+        caveat = [] if self.comparison.pairs["paired"].all() else [_OTHER_PEOPLE]
+        return [[*self.comparison.findings, *caveat, self.comparison.method], against]
 
     @cached_property
     def ranked(self) -> dict[Entry, ByMetric]:
@@ -104,7 +116,9 @@ class Findings:
         """ANOVA, Kruskal-Wallis and Friedman: a row for each metric, set of models and test."""
         columns = ["metric", "between", "test", "statistic", "df", "df_residual", "p_value", "note"]
         tables = [
-            self._compared(entries, metric).tests.reset_index(names="test").assign(metric=metric, between=between)
+            classical_tests([self.models[entry][metric] for entry in entries])
+            .reset_index(names="test")
+            .assign(metric=metric, between=between)
             for metric in self.family.classical
             for between, entries in self._contrasts()
         ]
@@ -127,10 +141,6 @@ class Findings:
             sets[f"all {len(self.models)} models"] = list(self.models)
         return [(between, entries) for between, entries in sets.items() if len(entries) > 1]
 
-    def _compared(self, entries: Sequence[Entry], metric: str) -> Comparison:
-        scores = {str(entry): self.models[entry][metric] for entry in entries}
-        return compare_scores(scores, metric, metric_named(metric).maximize)
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyResult(Printable):
@@ -141,7 +151,7 @@ class StudyResult(Printable):
     scores : DataFrame
         The rows of scores.csv: `instrument`, `model`, `partition`, `metric` and `value`.
     verdicts : dict of str
-        Plain sentences under "ratings" and "classes", resting on the corrected test.
+        One finding a line, under "ratings" and "classes".
     findings : dict
         Under the same keys: `.ranking`, `.comparison`, `.against_baseline` and `.classical_tests`.
     cross_checks : DataFrame or None
@@ -162,7 +172,7 @@ class StudyResult(Printable):
 
     @property
     def verdicts(self) -> dict[str, str]:
-        return {name: "\n\n".join(findings.verdicts) for name, findings in self.findings.items()}
+        return {name: "\n\n".join(map("\n".join, findings.verdicts)) for name, findings in self.findings.items()}
 
     def _parts(self) -> list[Part]:
         parts: list[Part] = []
@@ -178,11 +188,17 @@ def scores_table(findings: Collection[Findings], instruments: Sequence[str]) -> 
     return pd.DataFrame(rows, columns=SCORE_COLUMNS)
 
 
-def _design(sample: Sample, family: Family) -> Design:
-    splits = sample.partitions
-    sides = ((splits.training(i), splits.held_out(i)) for i in range(len(splits)))
-    return design_of(sample.outcome(family), sides, sample.groups)
+def _by_metric(predicted: Sequence[Floats], family: Family, design: Design) -> ByMetric:
+    """From the predictions for each partition's test rows."""
+    tests = zip(design.held_out, predicted, strict=True)
+    scores = [_scores_of(design.outcome.take(rows), values) for rows, values in tests]
+    made = Predictions(design.outcome.take(design.rows), np.concatenate(predicted))
+    return {
+        metric: Scores(np.array([row[metric] for row in scores]), design, _FULL_NAMES.get(metric, metric), made)
+        for metric in family.metrics
+    }
 
 
-def _by_metric(scores: Sequence[Mapping[str, float]], family: Family, design: Design) -> ByMetric:
-    return {metric: Scores([row[metric] for row in scores], design) for metric in family.metrics}
+def _scores_of(observed: Outcome, predicted: Floats) -> dict[str, float]:
+    scores = default_scores(observed, predicted)
+    return scores | mean_class_scores(counts_of(observed, predicted)) if observed.has_classes else scores

@@ -47,7 +47,8 @@ def show(result: "StudyResult") -> None:
         _console().print(_ranking(findings))
         for verdict in findings.verdicts:
             say("")
-            _console().print(_visible(verdict))
+            for line in verdict:
+                say(line)
     if result.cross_checks is not None:
         say("")
         say("Cross-check with R's caret, on the first partition", "bold")

@@ -126,6 +126,7 @@ class Dataset:
     x: Features
     y: Outcome
     groups: Ints | None = None  # each row's respondent, if some answered more than once
+    is_synthetic: bool = False  # a sampler may have made up some rows
 
     def __len__(self) -> int:
         return len(self.y)
@@ -135,7 +136,8 @@ class Dataset:
         return self.y.weights
 
     def take(self, rows: Ints) -> "Dataset":
-        return Dataset(self.x.take(rows), self.y.take(rows), None if self.groups is None else self.groups[rows])
+        groups = None if self.groups is None else self.groups[rows]
+        return Dataset(self.x.take(rows), self.y.take(rows), groups, self.is_synthetic)
 
 
 def _check_codes(codes: Floats, count: int) -> None:

@@ -27,6 +27,7 @@ from circumflex.training.held_out import held_out_predictions, read_pred
 from circumflex.training.inputs import Inputs
 from circumflex.training.pipeline import FittedPipeline
 from circumflex.training.printing import fit_parts
+from circumflex.training.resampled import Resampled
 from circumflex.training.tuning import Tuning
 
 if TYPE_CHECKING:
@@ -226,6 +227,26 @@ class Fit(Printable):
                 held_out_predictions(self.inputs, *read_pred(own, self.inputs, self.control.class_probs), *about)
             )
         return found
+
+    def resampled(self) -> Resampled:
+        """What `resamples` reads."""
+        tuning, grid, scores = self.tuning, self.record.grid, None
+        if tuning.resample is not None:
+            first = grid.index(tuning.best) * len(self.splits) if len(tuning.resample) > len(self.splits) else 0
+            scores = tuning.resample.iloc[first : first + len(self.splits), : len(tuning.metrics)]
+        return Resampled(
+            self.data.y,
+            self.splits,
+            type(self.control.scheme),
+            scores,
+            self.metric,
+            self.maximize,
+            is_tuned=len(grid) > 1,
+            has_own_summary=self.control.has_own_summary,
+            groups=self.data.groups,
+            class_counts=tuning.class_counts,
+            held_out=tuning.held_out,
+        )
 
     def plot(self, metric: str | None = None) -> "Figure":
         """The tuning curve: the mean score against the tuning parameters."""

@@ -22,6 +22,7 @@ from circumflex.tables.encoded import Dataset, Features, Outcome
 from circumflex.training.pipeline import Pipeline, checked_prediction
 
 _BATCHES_PER_WORKER = 4  # enough to even out the load, and few enough that handing them out costs little
+_PREDICTIONS_PER_BATCH = 1_000_000  # a batch holds its predictions until it ends
 
 
 class Trial(NamedTuple):
@@ -31,6 +32,9 @@ class Trial(NamedTuple):
     counts: Ints | None = None
     prediction: Prediction | None = None
     failure: str | None = None
+
+    def without_prediction(self) -> "Trial":
+        return Trial(self.scores, self.counts, None, self.failure)
 
 
 class Work(NamedTuple):
@@ -68,10 +72,12 @@ class Loop:
         resamples = range(len(self.splits))
         grids = {id(work.grid): work.grid for work in self.work}.values()
         workers = effective_n_jobs(n_jobs) if all(map(self.pipeline.method.shares_cores, grids)) else 1
-        if workers == 1:
+        if workers == 1 or not resamples:
             yield from map(self._resample, resamples)
             return
-        size = max(math.ceil(len(resamples) / (workers * _BATCHES_PER_WORKER)), 1)
+        predictions = max(map(len, grids)) * len(self.splits.held_out(0))
+        size = math.ceil(len(resamples) / (workers * _BATCHES_PER_WORKER))
+        size = max(min(size, _PREDICTIONS_PER_BATCH // max(predictions, 1)), 1)
         batches = [resamples[start : start + size] for start in resamples[::size]]
         backend = get_active_backend(prefer="threads")[0]
         # A backend that cannot hand results back as they come would show no progress, so threads stand in for it.
@@ -127,22 +133,23 @@ class Loop:
             return [self._out_of_bag_trial(observed, model.out_of_bag())] * len(job.serves)
         served = [grid[position] for position in job.serves]
         predictions = model.predict_candidates(rows.held_out, served, class_probs, stream)
-        for prediction in predictions:
-            if np.isnan(checked_prediction(prediction, len(observed), len(observed.levels), class_probs).values).any():
-                raise FitError("the model could not predict every held-out row")
-        return [
-            Trial(
-                self.scorer(observed, *prediction) if self.scorer else {},
-                counts_of(observed, prediction.values) if observed.has_classes else None,
-                prediction if self.keeps_predictions else None,
-            )
-            for prediction in predictions
-        ]
+        checked = [checked_prediction(one, len(observed), len(observed.levels), class_probs) for one in predictions]
+        return [trial_of(observed, one, self.scorer, self.keeps_predictions) for one in checked]
 
     def _out_of_bag_trial(self, observed: Outcome, prediction: Prediction) -> Trial:
         if not len(left_out := np.flatnonzero(~np.isnan(prediction.values))):
             raise FitError("no row was left out of any bag")
         return Trial(self.pipeline.method.out_of_bag_scores(observed.take(left_out), prediction.values[left_out]))
+
+
+def trial_of(observed: Outcome, prediction: Prediction, scorer: Scorer | None, keeps_prediction: bool = True) -> Trial:
+    if np.isnan(prediction.values).any():
+        raise FitError("the model could not predict every held-out row")
+    return Trial(
+        scorer(observed, *prediction) if scorer else {},
+        counts_of(observed, prediction.values) if observed.has_classes else None,
+        prediction if keeps_prediction else None,
+    )
 
 
 def report_failures(failures: Sequence[tuple[str, str]], fits: int, pointer: str = "") -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -16,6 +16,7 @@ from circumflex.metrics.scoring import Scorer, default_scores
 from circumflex.preprocessing.sampling import sampling_label, warn_of_tiny_classes
 from circumflex.resampling.rows import Splits
 from circumflex.stream import Stream
+from circumflex.training.choosing_again import Ledger
 from circumflex.training.control import TrainControl
 from circumflex.training.fit import Fit, MethodRecord
 from circumflex.training.grid import Search
@@ -93,21 +94,34 @@ class Training:
         pools = self.control.scheme.pools
         work = [Work(plan.grid, plan.jobs, seeds) for seeds in plan.seeds.by_resample]
         keeps_predictions = pools or self.control.save_predictions != "none"
-        trials = self.trials(plan.fitted, work, sample_kind, None if pools else self.scorer, keeps_predictions)
-        tally = Tally(self.inputs, self.control, self.scorer, plan, trials)
-        return tally.tuning(self.method, self.search)
+        with ExitStack() as stack:
+            ledger = None
+            if self.control.scheme.suits_corrected_test:
+                opened = Ledger.opened(self.inputs.data, plan.splits, len(plan.grid), self.control.class_probs)
+                ledger = stack.enter_context(opened)
+            scorer = None if pools else self.scorer
+            trials = self.trials(plan.fitted, work, sample_kind, scorer, keeps_predictions, ledger)
+            return Tally(self.inputs, self.control, self.scorer, plan, trials, ledger).tuning(self.method, self.search)
 
     def trials(
-        self, splits: Splits, work: Sequence[Work], sample_kind: str, scorer: Scorer | None, keeps_predictions: bool
+        self,
+        splits: Splits,
+        work: Sequence[Work],
+        sample_kind: str,
+        scorer: Scorer | None,
+        keeps_predictions: bool,
+        ledger: Ledger | None = None,
     ) -> list[list[Trial]]:
         """Runs the loop. The result is by resample, and then by candidate."""
         trials: list[list[Trial]] = []
-        out_of_bag = self.control.scheme.scores_out_of_bag
+        out_of_bag, predicts = self.control.scheme.scores_out_of_bag, keeps_predictions or ledger is not None
         with progress_bar(f"Training {self.method.name}", sum(len(one.jobs) for one in work), self.progress) as advance:
-            loop = Loop(self.pipeline, splits, work, sample_kind, scorer, keeps_predictions, out_of_bag, advance)
+            loop = Loop(self.pipeline, splits, work, sample_kind, scorer, predicts, out_of_bag, advance)
             with closing(loop.run(self.n_jobs if self.control.allow_parallel else 1)) as resamples:
                 for name, resample in zip(splits.names, resamples, strict=True):
-                    trials.append(resample)
+                    if ledger:
+                        ledger.write([trial.prediction for trial in resample])
+                    trials.append(resample if keeps_predictions else [one.without_prediction() for one in resample])
                     if self.control.verbose_iter:
                         print(f"{name} done")
         return trials

@@ -1,7 +1,7 @@
 """Turns the trials into caret's tables, and picks the candidate to keep."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,15 +12,23 @@ from circumflex.common.errors import InputError
 from circumflex.common.stored import stored
 from circumflex.methods.base.method import Method
 from circumflex.methods.base.parameters import Candidate
+from circumflex.metrics.influence import Predictions
+from circumflex.metrics.metric import metric_named
 from circumflex.metrics.scoring import Scorer
 from circumflex.metrics.summaries import prediction_frame
 from circumflex.resampling.rows import Splits
+from circumflex.tables.encoded import Outcome
+from circumflex.training.choosing_again import Ledger, OtherRows
 from circumflex.training.control import TrainControl
 from circumflex.training.grid import Search
 from circumflex.training.inputs import Inputs
 from circumflex.training.loop import Trial, report_failures
 from circumflex.training.plan import Plan
+from circumflex.training.resampled import HeldOut
 from circumflex.training.selection import select
+
+Chooser = Callable[[Floats], int]
+"""From each candidate's score to the position of the one that the selection rule picks."""
 
 
 @stored("Tuning")
@@ -37,6 +45,7 @@ class Tuning:
     pred: pd.DataFrame | None
     class_counts: Ints | None
     failures: tuple[tuple[str, Candidate, str], ...]  # resample, candidate and cause
+    held_out: HeldOut | None = None  # for comparisons, where the scheme allows them
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +57,7 @@ class Tally:
     scorer: Scorer
     plan: Plan
     trials: Sequence[Sequence[Trial]]  # by the plan's fitted splits, then by candidate
+    ledger: Ledger | None = None
 
     @property
     def grid(self) -> Sequence[Candidate]:
@@ -76,7 +86,13 @@ class Tally:
             for suffix, by_metric in estimates.items()
             for name, values in zip(metrics, by_metric, strict=True)
         }
-        best = self._best(method, columns, metric, maximize)
+        choose = self._chooser(method, columns, metric, maximize)
+        if len(grid) > 1 and np.isnan(columns[metric]).all():
+            raise InputError(
+                f"{metric} is undefined for every candidate, so none can be chosen. Choose another metric, or hold "
+                "out more rows in each resample."
+            )
+        best = choose(columns[metric])
         everyone = range(len(grid))
         saved = {"all": everyone, "final": [best], "none": everyone if scheme.pools else []}
         predicted = saved[str(control.save_predictions)]
@@ -88,8 +104,9 @@ class Tally:
             _results(grid, columns),
             self._resample_table(metrics, scores, best) if scheme.scores_each_resample else None,
             self._prediction_table(predicted) if predicted else None,
-            self._class_counts(best) if y.has_classes and scheme.has_resamples else None,
+            _class_counts([row[best] for row in self.resampled], y) if scheme.has_resamples else None,
             failures,
+            self._held_out(self.ledger, metrics, metric, choose) if self.ledger else None,
         )
 
     def _failures(self) -> tuple[tuple[str, Candidate, str], ...]:
@@ -129,18 +146,26 @@ class Tally:
             np.vstack(probabilities) if probabilities else None,
         )
 
-    def _best(self, method: Method, columns: Mapping[str, Floats], metric: str, maximize: bool) -> int:
+    def _chooser(self, method: Method, columns: Mapping[str, Floats], metric: str, maximize: bool) -> Chooser:
         if len(self.grid) == 1:
-            return 0
-        means = columns[metric]
-        if np.isnan(means).all():
-            raise InputError(
-                f"{metric} is undefined for every candidate, so none can be chosen. Choose another metric, or hold "
-                "out more rows in each resample."
-            )
-        errors = columns.get(f"{metric}SD", np.full(len(means), np.nan)) / np.sqrt(max(len(self.splits), 1))
-        order = method.simplest_first(self.plan.grid)
-        return order[select(self.control.selection_function, means[order], errors[order], maximize)]
+            return lambda means: 0
+        order = np.array(method.simplest_first(self.plan.grid))
+        errors = columns.get(f"{metric}SD", np.full(len(order), np.nan))[order] / np.sqrt(max(len(self.splits), 1))
+        rule = self.control.selection_function
+        return lambda means: int(order[0 if np.isnan(means).all() else select(rule, means[order], errors, maximize)])
+
+    def _held_out(self, ledger: Ledger, metrics: Sequence[str], metric: str, choose: Chooser) -> HeldOut:
+        choices = [0] * len(self.trials)
+        if len(self.grid) > 1:
+            others, known = OtherRows(ledger), metric_named(metric)
+            if known.of_row and not self.control.has_own_summary:
+                scores = others.mean_scores(known)
+            else:
+                scores = others.scores(lambda made: self.scorer(*made).get(metric, np.nan))
+            scores[np.array([[trial.failure is not None for trial in row] for row in self.trials])] = np.nan
+            choices = [choose(row) for row in scores]
+        chosen = [row[choice] for row, choice in zip(self.trials, choices, strict=True)]
+        return held_out_of(chosen, metrics, ledger.read(choices))
 
     def _resample_table(self, metrics: Sequence[str], scores: Floats, best: int) -> pd.DataFrame:
         names, everyone = self.splits.names, self.control.return_resamp == "all"
@@ -164,10 +189,17 @@ class Tally:
             tables.append(table.assign(Resample=np.array(self.splits.names)[resamples]))
         return pd.concat(tables, ignore_index=True)
 
-    def _class_counts(self, best: int) -> Ints:
-        """A failed fit counts no rows."""
-        nothing = np.zeros((3, len(self.inputs.data.y.levels)), dtype=np.int64)
-        return np.array([nothing if row[best].counts is None else row[best].counts for row in self.resampled])
+
+def held_out_of(trials: Sequence[Trial], metrics: Sequence[str], made: Predictions) -> HeldOut:
+    """From one trial for each resample, and their predictions."""
+    scores = np.array([[trial.scores.get(name, np.nan) for name in metrics] for trial in trials])
+    return HeldOut(scores, _class_counts(trials, made.observed), made.values, made.probabilities)
+
+
+def _class_counts(trials: Sequence[Trial], y: Outcome) -> Ints | None:
+    """A failed fit counts no rows."""
+    nothing = np.zeros((3, len(y.levels)), dtype=np.int64)
+    return np.array([nothing if trial.counts is None else trial.counts for trial in trials]) if y.has_classes else None
 
 
 def _grid_frame(grid: Sequence[Candidate]) -> pd.DataFrame:

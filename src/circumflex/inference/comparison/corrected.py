@@ -1,61 +1,70 @@
-"""The corrected resampled t test (Nadeau and Bengio, 2003), on which every verdict rests."""
+"""The tests on which every verdict rests."""
 
-from collections.abc import Callable, Sequence
-from math import nan, sqrt
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from math import isnan, nan, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
-from circumflex.common.arrays import Floats
-from circumflex.inference.comparison.sampling_error import least_variance
-from circumflex.inference.comparison.scores import Scores, variance_of_mean
-from circumflex.inference.hypothesis.result import ALPHA, holm, is_constant, is_negligible
+from circumflex.common.arrays import Bools, Floats
+from circumflex.inference.comparison.design import Design
+from circumflex.inference.comparison.sampling_error import Variance, added, equal_weights, row_variance
+from circumflex.inference.comparison.scores import Scores, variance_of_mean, with_shortfall
+from circumflex.inference.hypothesis.result import ALPHA, is_constant, is_negligible
+from circumflex.metrics.influence import of_mean
+from circumflex.metrics.metric import metric_named
+
+POOLED, PAIRED, UNPAIRED = "pooled", "corrected", "unpaired"
 
 
 class Difference(NamedTuple):
-    """One model's mean score less another's. A standard error of zero means that they scored the same."""
+    """One model's score less another's. A standard error of zero means that they scored the same."""
 
     estimate: float
     se: float = nan
     df: float = nan
     note: str = ""
+    test: str = ""
 
 
-_SAME = Difference(0.0, 0.0, note="the scores are the same")
+SAME = Difference(0.0, 0.0, note="the scores are the same")
 
 
-def corrected_tests(pairs: Sequence[tuple[Scores, Scores]], metric: str) -> dict[str, Any]:
+def corrected_tests(pairs: Sequence[tuple[Scores, Scores]]) -> dict[str, object]:
     """Table columns for a family of differences. A pair is tested as paired only if it is paired."""
-    differences = [_difference(a, b, metric) for a, b in pairs]
-    return t_tests(differences, holm) | {
-        "paired": [a.is_paired_with(b) for a, b in pairs],
-        "dropped": [_dropped(a, b) for a, b in pairs],
+    fair = [(a.fair, b.fair) for a, b in pairs]
+    differences = [_paired(a, b) if a.is_paired_with(b) else _unpaired(a, b) for a, b in fair]
+    return {
+        **t_tests(differences),
+        "test": [difference.test for difference in differences],
+        "paired": [a.is_paired_with(b) for a, b in fair],
+        "dropped": [_dropped(a, b) for a, b in fair],
         "note": [difference.note for difference in differences],
     }
 
 
-def t_tests(differences: Sequence[Difference], adjust: Callable[[Floats], Floats]) -> dict[str, Any]:
-    """Table columns: two-sided t tests with adjusted p, and intervals made simultaneous by Bonferroni."""
+def t_tests(differences: Sequence[Difference]) -> dict[str, Floats]:
+    """Table columns for two-sided t tests. Bonferroni adjusts both p and the interval, so the two always agree."""
     from scipy import special
 
     estimate, se, df = np.array([difference[:3] for difference in differences]).T
     same = se == 0
     statistic = estimate / np.where(same, nan, se)
     p_values = np.where(same, 1.0, 2 * special.stdtr(df, -np.abs(statistic)))
-    margin = np.where(same, 0.0, -se * special.stdtrit(df, ALPHA / 2 / len(differences)))
+    reach = np.where(same, 0.0, -se * special.stdtrit(df, ALPHA / 2 / len(differences)))
     return {
         "difference": estimate,
-        "low": estimate - margin,
-        "high": estimate + margin,
-        "p_value": adjust(p_values),
+        "low": estimate - reach,
+        "high": estimate + reach,
+        "p_value": np.minimum(p_values * len(differences), 1),
         "p_unadjusted": p_values,
         "statistic": statistic,
         "df": df,
     }
 
 
-def paired_difference(a: Floats, b: Floats, ratio: float) -> Difference:
-    """From the resamples that have both scores. A ratio of zero gives the ordinary paired t test."""
+def plain_difference(a: Floats, b: Floats) -> Difference:
+    """The ordinary paired t test's, from the resamples that have both scores."""
     both = ~np.isnan(a - b)
     differences = (a - b)[both]
     if len(differences) < 2:
@@ -64,33 +73,62 @@ def paired_difference(a: Floats, b: Floats, ratio: float) -> Difference:
     scores = np.concatenate([a[both], b[both]])
     estimate = float(differences.mean())
     if is_negligible(np.abs(differences).max(), scores):
-        return _SAME
+        return SAME
     if is_negligible(np.ptp(differences), scores):
         return Difference(estimate, note="undefined: the difference is the same in every resample")
-    return Difference(estimate, sqrt(variance_of_mean(differences, ratio)), len(differences) - 1)
+    return Difference(estimate, sqrt(differences.var(ddof=1) / len(differences)), len(differences) - 1)
 
 
-def _unpaired_difference(a: Scores, b: Scores, metric: str) -> Difference:
+def _paired(a: Scores, b: Scores) -> Difference:
+    plain, both = plain_difference(a.values, b.values), ~np.isnan(a.values - b.values)
+    if both.sum() < 2:
+        return plain
+    design = min(a.design, b.design, key=lambda one: (one.people, -one.ratio))
+    if tested := _pooled(a, b, design, both):
+        return tested
+    first, second = a.influence(both), b.influence(both)
+    rows = None if first is None or second is None else row_variance(design, both, first - second)
+    variance = with_shortfall(variance_of_mean((a.values - b.values)[both], design, rows), a, b)
+    if _is_real(variance, a, b):
+        return _tested(plain.estimate, variance, PAIRED)
+    # A gap that never varies, such as a perfect model's over a baseline, is left to the test that needs no pairing.
+    return apart if plain is not SAME and (apart := _unpaired(a, b)).test else plain
+
+
+def _pooled(a: Scores, b: Scores, design: Design, both: Bools) -> Difference | None:
+    """For a metric that is a mean over rows. Each row counts once, however often it is held out."""
+    metric, made_by_a, made_by_b = metric_named(a.metric), a.predictions_of(both), b.predictions_of(both)
+    if metric.of_row is None or made_by_a is None or made_by_b is None:
+        return None
+    weights = equal_weights(design, both)
+    first, second = (of_mean(metric.of_row(made), metric.is_root, weights) for made in (made_by_a, made_by_b))
+    if (rows := row_variance(design, both, first.influence - second.influence)) is None:
+        return None
+    variance = added(rows.pooled, rows.of_training)
+    variance = Variance(variance.amount, min(variance.df, rows.pooled.df))
+    return _tested(first.score - second.score, variance, POOLED) if _is_real(variance, a, b) else None
+
+
+def _unpaired(a: Scores, b: Scores) -> Difference:
     estimate = a.mean - b.mean
-    sizes = [len(a.known), len(b.known)]
-    if min(sizes) < 2:
+    if min(len(a.known), len(b.known)) < 2:
         return Difference(estimate, note="undefined: a model has fewer than two scores")
-    if is_constant(np.concatenate([a.known, b.known])):
-        return _SAME
-    if is_constant(a.known) and is_constant(b.known):
-        return Difference(estimate, note="undefined: neither model's scores vary")
-    variances = np.square([a.corrected_se, b.corrected_se])
-    if a.design.sample != b.design.sample:
-        least = [least_variance(metric, model.mean, model.design.effective_rows) for model in (a, b)]
-        variances = np.maximum(variances, least)
-    welch_df = 1 / np.sum((variances / variances.sum()) ** 2 / np.subtract(sizes, 1))
-    return Difference(estimate, sqrt(variances.sum()), float(welch_df))
+    variance = added(a.variance, b.variance)
+    if isnan(variance.amount):
+        return Difference(estimate, note="undefined: the fits are not paired, and the sampling variance is not known")
+    if _is_real(variance, a, b):
+        return _tested(estimate, variance, UNPAIRED)
+    is_same = is_constant(np.concatenate([a.known, b.known]))
+    return SAME if is_same else Difference(estimate, note="undefined: neither model's scores vary")
 
 
-def _difference(a: Scores, b: Scores, metric: str) -> Difference:
-    if a.is_paired_with(b):
-        return paired_difference(a.values, b.values, max(a.design.ratio, b.design.ratio))
-    return _unpaired_difference(a, b, metric)
+def _tested(estimate: float, variance: Variance, test: str) -> Difference:
+    return Difference(estimate, sqrt(variance.amount), variance.df, test=test)
+
+
+def _is_real(variance: Variance, a: Scores, b: Scores) -> bool:
+    """Whether it is more than rounding."""
+    return not is_negligible(sqrt(variance.amount), np.concatenate([a.known, b.known]))
 
 
 def _dropped(a: Scores, b: Scores) -> int:

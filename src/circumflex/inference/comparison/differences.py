@@ -9,7 +9,7 @@ import pandas as pd
 
 from circumflex.common.arrays import Floats
 from circumflex.common.display import Part, Printable, number, p_text
-from circumflex.inference.comparison.corrected import paired_difference, t_tests
+from circumflex.inference.comparison.corrected import plain_difference, t_tests
 from circumflex.inference.comparison.scores import Scores
 
 
@@ -46,14 +46,16 @@ def caret_differences(by_metric: Mapping[str, Mapping[str, Scores]]) -> Differen
     pairs = list(combinations(models, 2))
     tables = []
     for metric, scores in by_metric.items():
-        differences = [paired_difference(scores[a].values, scores[b].values, ratio=0) for a, b in pairs]
+        differences = [plain_difference(scores[a].values, scores[b].values) for a, b in pairs]
         names = {"metric": metric, "a": [a for a, _ in pairs], "b": [b for _, b in pairs]}
         notes = {"note": [difference.note for difference in differences]}
-        tables.append(pd.DataFrame(names | t_tests(differences, _bonferroni) | notes))
+        tests = t_tests(differences)
+        tables.append(pd.DataFrame({**names, **tests, "p_value": _bonferroni(tests["p_unadjusted"]), **notes}))
     return Differences(models, pd.concat(tables, ignore_index=True))
 
 
 def _bonferroni(p_values: Floats) -> Floats:
+    """As in R, a missing p is not counted."""
     return np.minimum(1, p_values * np.count_nonzero(~np.isnan(p_values)))
 
 

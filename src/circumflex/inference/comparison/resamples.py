@@ -3,22 +3,26 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from math import inf
+from numbers import Real
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from circumflex.common.arguments import named_arguments, one_of
+from circumflex.common.arguments import named_arguments, one_of, unusable
 from circumflex.common.display import Part, Printable
 from circumflex.common.errors import InputError, listed, unknown
-from circumflex.inference.comparison.collected import Resampled, collect
+from circumflex.inference.comparison.collected import Collected, collect
 from circumflex.inference.comparison.comparison import Comparison, compare_scores
 from circumflex.inference.comparison.differences import Differences, caret_differences
 from circumflex.inference.comparison.scores import Scores
-from circumflex.metrics.classes import accuracy_and_kappa, f_name, mean_class_scores
+from circumflex.inference.comparison.verdicts import ranked
+from circumflex.metrics.classes import f_name
 from circumflex.metrics.metric import metric_named
 from circumflex.resampling.rows import numbered
 from circumflex.tables.levels import collated
+from circumflex.training.resampled import HasResamples
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -36,7 +40,7 @@ class Resamples(Printable):
     `average` "macro" (the default) or "weighted", and a class that is never predicted counts as 0.
     """
 
-    fits: Mapping[str, Resampled]
+    fits: Mapping[str, Collected]
 
     @property
     def models(self) -> list[str]:
@@ -45,7 +49,7 @@ class Resamples(Printable):
     @property
     def metrics(self) -> list[str]:
         """The metrics that every fit's summary function gave."""
-        shared = set.intersection(*(set(fit.scores.columns) for fit in self.fits.values()))
+        shared = set.intersection(*(set(fit.metrics) for fit in self.fits.values()))
         return collated(shared)
 
     @property
@@ -61,10 +65,10 @@ class Resamples(Printable):
         """
         metrics, fits = self.metrics, self.fits.items()
         scores = pd.DataFrame(
-            {f"{name}~{metric}": fit.scores[metric].reset_index(drop=True) for name, fit in fits for metric in metrics}
+            {f"{name}~{metric}": pd.Series(fit.recorded(metric).values) for name, fit in fits for metric in metrics}
         )
         first = next(iter(self.fits.values()))
-        scores.insert(0, "Resample", list(first.scores.index) if self.paired else numbered("Resample", len(scores)))
+        scores.insert(0, "Resample", first.names if self.paired else numbered("Resample", len(scores)))
         return scores
 
     @named_arguments
@@ -72,21 +76,22 @@ class Resamples(Printable):
         """caret's summary, with a row for each metric and model, and with standard errors of the mean.
 
         `SE` is the naive s/√J that papers print. It treats overlapping resamples as independent, so it is too
-        small. `Corrected SE` allows for the overlap.
+        small. `Corrected SE` is the error from one sample of people to the next, with any luck in a tuned model's
+        choice of candidate. It is missing where none is known to hold, as for a metric of your own.
         """
         return _summary(self._by_metric(metric, average))
 
     @named_arguments
     def class_summary(self, beta: float = 1.0, average: str = "macro") -> pd.DataFrame:
         """Columns Accuracy, Precision, Recall and F-beta; a row per model under "Mean", "SE" and "Corrected SE"."""
-        if not self._has_classes:
+        if not self._has_counts:
             raise InputError("class_summary needs fits that predict classes. For numbers, use summary().")
         one_of("average", average, ("macro", "weighted"))
         metrics = ("Accuracy", "Precision", "Recall", f_name(beta))
         table = _summary({metric: self._from_counts(metric, average) for metric in metrics})
         parts = ["Mean", "SE", "Corrected SE"]
         columns = {metric: table.loc[metric, parts].unstack() for metric in metrics}
-        return pd.DataFrame(columns).rename_axis(["statistic", "model"])
+        return _WholeTable(columns).rename_axis(["statistic", "model"])
 
     @named_arguments
     def diff(self, metric: str | Sequence[str] | None = None, *, average: str | None = None) -> Differences:
@@ -100,73 +105,106 @@ class Resamples(Printable):
 
     @named_arguments
     def compare(
-        self, metric: str | None = None, *, average: str | None = None, maximize: bool | None = None
+        self,
+        metric: str | None = None,
+        *,
+        reference: str | None = None,
+        margin: float | None = None,
+        average: str | None = None,
+        maximize: bool | None = None,
     ) -> Comparison:
         """Tests the differences in one metric, by default the one that the first fit was tuned on.
 
-        `maximize` says whether higher is better. It is needed only for a metric of your own that tuning did not use.
+        A tuned model is scored on rows that its choice of candidate did not see, so its mean is not caret's.
+
+        Parameters
+        ----------
+        reference : str, optional
+            A model's name. Only the contrasts with it are tested, which gives each more power.
+        margin : float, optional
+            The least difference that matters. Two models are `equivalent` if their interval lies within it.
+        maximize : bool, optional
+            Whether higher is better. It is needed only for a metric of your own that tuning did not use.
         """
-        metric = next(iter(self.fits.values())).metric if metric is None else metric
+        for name, fit in self.fits.items():
+            if not fit.design.is_testable:
+                raise InputError(
+                    f"{name!r} was trained with method={fit.source.scheme.name!r}, for which no test is known to hold "
+                    'its level. Use summary() or diff(), or train it with "cv", "repeatedcv", "LGOCV" or "boot".'
+                )
+        if reference is not None:
+            reference = one_of("reference", str(reference), self.models)
+        if margin is not None and (isinstance(margin, bool) or not isinstance(margin, Real) or not 0 < margin < inf):
+            raise unusable("margin", margin, "a positive number, in the units of the metric")
+        metric = next(iter(self.fits.values())).source.metric if metric is None else metric
         label, scores = self._scores(metric, average)
-        return compare_scores(scores, label, self._direction(metric) if maximize is None else bool(maximize))
+        maximize = self._direction(metric) if maximize is None else bool(maximize)
+        return compare_scores(scores, label, maximize, reference, margin)
 
     @named_arguments
     def plot(
         self, kind: str = "box", metric: str | Sequence[str] | None = None, *, average: str | None = None
     ) -> "Figure":
-        """The scores by model: "box", "density" or "interval". caret's `bwplot`, `densityplot` and `dotplot`."""
+        """The scores by model: "box", "density" or "interval". caret's `bwplot`, `densityplot` and `dotplot`.
+
+        The intervals are sorted by the first panel's metric.
+        """
         from circumflex.plots.scores import score_plot
 
-        return score_plot(self._by_metric(metric, average), kind)
+        by_metric = self._by_metric(metric, average)
+        if kind == "interval":
+            label, scores = next(iter(by_metric.items()))
+            order = ranked(scores, metric_named(label).maximize)
+            by_metric = {label: {name: scores[name] for name in order} for label, scores in by_metric.items()}
+        return score_plot(by_metric, kind)
 
     @property
-    def _has_classes(self) -> bool:
-        return next(iter(self.fits.values())).class_counts is not None
+    def _has_counts(self) -> bool:
+        return all(fit.source.class_counts is not None for fit in self.fits.values())
 
-    def _by_metric(self, metric: Any, average: str | None) -> dict[str, dict[str, Scores]]:
+    def _by_metric(self, metric: object, average: str | None) -> dict[str, dict[str, Scores]]:
         if metric is None:
-            metric = self.metrics or (_FROM_COUNTS if self._has_classes else ())
+            metric = self.metrics or (_FROM_COUNTS if self._has_counts else ())
         metrics = list(metric) if isinstance(metric, list | tuple) else [metric]
         if not metrics:
             raise InputError("There is no metric that every fit has. Train them with one summary_function.")
         return dict(self._scores(name, average) for name in metrics)
 
-    def _scores(self, metric: str, average: str | None) -> tuple[str, dict[str, Scores]]:
+    def _scores(self, metric: object, average: str | None) -> tuple[str, dict[str, Scores]]:
         """A label for the metric, and each model's scores."""
         if not isinstance(metric, str):
             raise InputError(f"metric={metric!r} is not usable: it must be a name, such as one of {self.metrics}.")
         if average is not None:
             one_of("average", average, ("macro", "weighted"))
-        averaged = self._has_classes and (metric in ("Precision", "Recall") or _F_SCORE.fullmatch(metric))
+        averaged = self._has_counts and (metric in ("Precision", "Recall") or _F_SCORE.fullmatch(metric))
         if averaged and (average or metric not in self.metrics):
             return f"{average or 'macro'} {metric}", self._from_counts(metric, average or "macro")
         if metric in self.metrics:
-            return metric, {name: Scores(fit.scores[metric], fit.design) for name, fit in self.fits.items()}
-        if self._has_classes and metric in _FROM_COUNTS:
+            return metric, {name: fit.recorded(metric) for name, fit in self.fits.items()}
+        if self._has_counts and metric in _FROM_COUNTS:
             return metric, self._from_counts(metric, "macro")
-        lacking = [name for name, fit in self.fits.items() if metric not in fit.scores]
+        lacking = [name for name, fit in self.fits.items() if metric not in fit.metrics]
         if len(lacking) < len(self.fits):
             raise InputError(f"{metric} was not scored for {listed(lacking)}. Use one summary_function for all fits.")
-        raise unknown("metric", metric, dict.fromkeys([*self.metrics, *(_FROM_COUNTS if self._has_classes else ())]))
+        raise unknown("metric", metric, dict.fromkeys([*self.metrics, *(_FROM_COUNTS if self._has_counts else ())]))
 
     def _from_counts(self, metric: str, average: str) -> dict[str, Scores]:
-        return {
-            name: Scores([_class_score(counts, metric, average) for counts in fit.class_counts], fit.design)
-            for name, fit in self.fits.items()
-            if fit.class_counts is not None
-        }
+        named = metric if metric in ("Accuracy", "Kappa") else f"{average} {metric}"
+        return {name: fit.counted(named) for name, fit in self.fits.items()}
 
     def _direction(self, metric: str) -> bool:
         fits = self.fits.values()
-        if metric_named(metric).is_known or not all(fit.has_own_summary and metric in fit.scores for fit in fits):
+        if metric_named(metric).is_known or not all(
+            fit.source.has_own_summary and metric in fit.metrics for fit in fits
+        ):
             return metric_named(metric).maximize
-        tuned = {fit.maximize for fit in fits if fit.metric == metric}
+        tuned = {fit.source.maximize for fit in fits if fit.source.metric == metric}
         if len(tuned) != 1:
             raise InputError(f"The fits do not say whether a higher {metric} is better. Pass maximize=True or False.")
         return tuned.pop()
 
     def _parts(self) -> list[Part]:
-        counts = [str(len(fit.scores)) for fit in self.fits.values()]
+        counts = [str(len(fit.order)) for fit in self.fits.values()]
         return [
             f"Models: {', '.join(self.models)}",
             f"Number of resamples: {counts[0] + ', paired' if self.paired else ', '.join(counts) + ', not all paired'}",
@@ -174,7 +212,7 @@ class Resamples(Printable):
         ]
 
 
-def resamples(fits: Mapping[str, Any] | Sequence[Any]) -> Resamples:
+def resamples(fits: Mapping[str, HasResamples] | Sequence[HasResamples]) -> Resamples:
     """Collects the resampled scores of several fits. caret's `resamples`.
 
     caret pairs resamples by their names, even when they hold different rows. Here two fits are paired only if
@@ -184,7 +222,7 @@ def resamples(fits: Mapping[str, Any] | Sequence[Any]) -> Resamples:
     Parameters
     ----------
     fits : dict
-        Two or more results of `train`, by name.
+        Two or more results of `train` or `nested`, by name.
 
     Examples
     --------
@@ -200,15 +238,15 @@ def resamples(fits: Mapping[str, Any] | Sequence[Any]) -> Resamples:
     return Resamples(collect(fits))
 
 
-def _class_score(counts: np.ndarray, metric: str, average: str) -> float:
-    if not counts.any():  # the fit failed on this resample
-        return np.nan
-    if metric in ("Accuracy", "Kappa"):
-        return accuracy_and_kappa(counts)[metric]
-    if metric in ("Precision", "Recall"):
-        return mean_class_scores(counts, average=average)[metric]
-    beta = float(metric.removeprefix("F"))
-    return mean_class_scores(counts, beta, average)[f_name(beta)]
+class _WholeTable(pd.DataFrame):  # type: ignore[misc]
+    """Prints every column, however narrow the terminal."""
+
+    @property
+    def _constructor(self) -> "type[_WholeTable]":
+        return _WholeTable
+
+    def __repr__(self) -> str:
+        return str(self.to_string())
 
 
 def _summary(by_metric: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
@@ -218,7 +256,7 @@ def _summary(by_metric: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
         for name, model in scores.items()
     }
     columns = ["Mean", "SE", "Corrected SE", "Min.", "1st Qu.", "Median", "3rd Qu.", "Max.", "NA's"]
-    return pd.DataFrame(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["metric", "model"]), columns)
+    return _WholeTable(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["metric", "model"]), columns)
 
 
 def _quartiles(model: Scores) -> list[float]:

@@ -1,64 +1,45 @@
-"""One model's scores over resamples, with what a valid test must know about those resamples."""
+"""One model's scores over resamples, and the standard error of their mean."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass
-from math import inf, nan, sqrt
-from typing import Any, NamedTuple
+from functools import cached_property
+from math import hypot, inf, nan, sqrt
 
 import numpy as np
-import pandas as pd
 
-from circumflex.common.arrays import Floats, Ints
-from circumflex.inference.comparison.sampling_error import effective_rows
-from circumflex.inference.hypothesis.result import present
-from circumflex.tables.encoded import Outcome
-
-
-class Design(NamedTuple):
-    """How the scores were resampled."""
-
-    ratio: float  # mean held-out rows over mean distinct training rows, before any class sampling
-    fingerprint: str  # equal exactly when the outcome values and every resample's held-out rows are
-    sample: str = ""  # equal exactly when the outcome values are
-    effective_rows: float = inf  # the independent rows that the sample is worth
-
-
-def design_of(outcome: Outcome, splits: Iterable[tuple[Ints, Ints]], groups: Ints | None = None) -> Design:
-    """Describes resamples, each given as its training rows and its held-out rows. `groups` are respondents."""
-    digest = hashlib.sha256(_outcome_bytes(outcome))
-    sample = digest.hexdigest()
-    trained = held = 0
-    for training, held_out in splits:
-        trained += int(np.count_nonzero(np.bincount(training)))
-        held += len(held_out)
-        digest.update(rows_digest(held_out))
-    return Design(held / trained, digest.hexdigest(), sample, effective_rows(outcome, groups))
+from circumflex.common.arrays import Bools, Floats
+from circumflex.inference.comparison.design import Design
+from circumflex.inference.comparison.sampling_error import (
+    UNKNOWN,
+    RowVariance,
+    Variance,
+    added,
+    row_variance,
+    step_variance,
+    threshold_variance,
+)
+from circumflex.inference.hypothesis.result import ALPHA, present
+from circumflex.metrics.influence import Predictions
+from circumflex.metrics.metric import metric_named
 
 
-def rows_digest(rows: Ints) -> bytes:
-    return hashlib.sha256(np.sort(rows).astype(np.int64).tobytes()).digest()
-
-
-def _outcome_bytes(outcome: Outcome) -> bytes:
-    if not outcome.has_classes:
-        return (outcome.values + 0.0).tobytes()  # adding zero turns -0.0 into 0.0
-    # Numbered by first appearance, so that neither the labels nor the order of the levels matter.
-    return np.asarray(pd.factorize(outcome.values)[0], np.int64).tobytes()
-
-
-@dataclass(frozen=True, eq=False, init=False)
+@dataclass(frozen=True, eq=False)
 class Scores:
-    """A score per resample, in the order of the design's resamples. NaN is a missing score."""
+    """A score per resample, in the design's order. NaN is a missing score."""
 
     values: Floats
     design: Design
+    metric: str = ""  # empty for a metric of which nothing is known
+    predictions: Predictions | None = None  # those that gave these scores
+    is_tuned: bool = False  # the same scores chose the model's candidate
+    chosen_elsewhere: "Scores | None" = None  # then those of candidates chosen on other rows, if they were kept
 
-    def __init__(self, values: Any, design: Design) -> None:
-        scores = np.array(values, dtype=np.float64)
-        scores.flags.writeable = False
-        object.__setattr__(self, "values", scores)
-        object.__setattr__(self, "design", design)
+    @property
+    def fair(self) -> "Scores":
+        return self.chosen_elsewhere or self
+
+    @property
+    def is_flattered(self) -> bool:
+        return self.fair.is_tuned
 
     @property
     def known(self) -> Floats:
@@ -76,16 +57,78 @@ class Scores:
     @property
     def naive_se(self) -> float:
         """s/√J, which papers print. It treats overlapping resamples as independent, so it is too small."""
-        return sqrt(variance_of_mean(self.known, 0))
+        known = self.known
+        return sqrt(known.var(ddof=1) / len(known)) if len(known) > 1 else nan
 
     @property
     def corrected_se(self) -> float:
-        return sqrt(variance_of_mean(self.known, self.design.ratio))
+        """How far the mean errs from that of all samples like this one. For a tuned model that includes its luck."""
+        return hypot(sqrt(self.fair.variance.amount), self.mean - self.fair.mean)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        from scipy import special
+
+        reach = self.corrected_se * float(special.stdtrit(self.fair.variance.df, 1 - ALPHA / 2))
+        return self.mean - reach, self.mean + reach
+
+    @cached_property
+    def variance(self) -> Variance:
+        """Of the mean, from one sample to the next. Unknown unless the predictions or a textbook tell it."""
+        design, metric, kept = self.design, metric_named(self.metric), ~np.isnan(self.values)
+        if not design.is_testable or kept.sum() < 2 or np.isinf(self.values).any():
+            return UNKNOWN
+        influence = self.influence(kept)
+        rows = None if influence is None else row_variance(design, kept, influence)
+        least, of_threshold = 0.0, 0.0
+        if metric.textbook_variance:
+            least = metric.textbook_variance(self.mean, design.scored_rows * (1 if rows else design.worth_of_a_row))
+        elif rows is None:
+            return UNKNOWN
+        if metric.of_table and (made := self.predictions_of(kept)):
+            table = made.confusion()
+            least = least or step_variance(table, metric.of_table, float(design.scored_rows.sum()))
+            of_threshold = threshold_variance(table, metric.of_table, len(design.outcome) * design.worth_of_a_row)
+        variance = with_shortfall(variance_of_mean(self.known, design, rows, least), self)
+        return added(variance, Variance(of_threshold, inf))
+
+    def predictions_of(self, kept: Bools) -> Predictions | None:
+        if self.predictions is None or kept.all():
+            return self.predictions
+        return self.predictions.take(np.flatnonzero(kept[self.design.resample_of_prediction]))
+
+    def influence(self, kept: Bools) -> Floats | None:
+        """Of each prediction of the `kept` resamples."""
+        if kept.all():
+            return self._whole_influence
+        return None if (made := self.predictions_of(kept)) is None else metric_named(self.metric).linearised(made)[1]
 
     def is_paired_with(self, other: "Scores") -> bool:
         return self.design.fingerprint == other.design.fingerprint
 
+    @cached_property
+    def _whole_influence(self) -> Floats | None:
+        return None if self.predictions is None else metric_named(self.metric).linearised(self.predictions).influence
 
-def variance_of_mean(values: Floats, ratio: float) -> float:
-    """s²·(1/J + ratio): Nadeau and Bengio (2003), "Inference for the generalization error"."""
-    return float(values.var(ddof=1) * (1 / len(values) + ratio)) if len(values) > 1 else nan
+
+def variance_of_mean(values: Floats, design: Design, rows: RowVariance | None, least: float = 0.0) -> Variance:
+    """Nadeau and Bengio's (2003) s²/J + s²·ratio, whose second term stands for the sampling of people.
+
+    That term is raised to what the rows show, or to `least`.
+    """
+    spread, df = float(values.var(ddof=1)), max(min(len(values) - 1, design.people - 1), 1)
+    of_splits = spread / len(values)
+    corrected = of_splits + spread * design.ratio
+    if rows is None:
+        # At worst, training doubles the variance that a row has when it is held out.
+        corrected = max(corrected, 2 * spread * design.ratio / (1 + design.ratio) ** 2)
+        return Variance(max(corrected, of_splits + least), df)
+    of_rows = max(rows.pooled.amount, least)
+    rest = max(Variance(max(of_splits, corrected - of_rows), df), rows.of_training)
+    return added(Variance(of_rows, rows.uneven_df), rest)
+
+
+def with_shortfall(variance: Variance, *models: Scores) -> Variance:
+    """Where there is nothing to learn, resampling can score far below chance. That counts as error, within bounds."""
+    shortfall = sum(max(metric_named(model.metric).chance - model.mean, 0) ** 2 for model in models)
+    return Variance(variance.amount + min(3 * variance.amount, shortfall), variance.df)

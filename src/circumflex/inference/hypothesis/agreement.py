@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from circumflex.common.arrays import Floats
+from circumflex.common.arrays import Floats, Ints
 from circumflex.common.display import Part, Printable, p_clause
 from circumflex.inference.hypothesis.association import chi_squared
 from circumflex.inference.hypothesis.location import friedman
+from circumflex.inference.hypothesis.repeated import association_by_respondent, has_repeats, signs_by_respondent
 from circumflex.inference.hypothesis.result import ALPHA, TestResult, results_table, undefined
 from circumflex.stream import Seed, as_stream
 from circumflex.tables.encoded import Outcome
@@ -38,21 +39,29 @@ class Agreement(Printable):
         return [self.finding, ("Observed against predicted", table), self.meaning]
 
 
-def observed_against_predicted(observed: Outcome, predicted: Floats, seed: Seed) -> Agreement:
+def observed_against_predicted(
+    observed: Outcome, predicted: Floats, seed: Seed, groups: Ints | None = None
+) -> Agreement:
     """Friedman's test for ratings; chi-squared for classes, with `predicted` as positions in the same levels.
 
     `seed` serves the simulated p of a table with small cells. Rows without both values are left out and counted.
+    `groups` are the respondents, whom the p-value then counts in place of rows.
     """
     both = ~np.isnan(observed.values - predicted)
     observed, predicted = observed.take(np.flatnonzero(both)), predicted[both]
+    people = np.arange(len(predicted)) if groups is None else groups[both]
     if observed.has_classes:
         result, meaning = _class_test(observed, predicted, seed), CLASSES_MEANING
+        if has_repeats(people):
+            result = association_by_respondent(result, predicted, observed.values, (True, True), people)
         found = "Predicted and observed classes are related"
         not_found = "Predicted and observed classes are not shown to be related"
     else:
         result, meaning = friedman(np.column_stack([observed.values, predicted]), "row"), RATINGS_MEANING
-        too_high = np.sign(predicted - observed.values).sum() > 0
-        found = f"Predictions are too {'high' if too_high else 'low'} more often than chance explains"
+        signs = np.sign(predicted - observed.values)
+        if has_repeats(people):
+            result = signs_by_respondent(result, signs, people)
+        found = f"Predictions are too {'high' if signs.sum() > 0 else 'low'} more often than chance explains"
         not_found = "Predictions are not shown to lean high or low"
     if result.is_defined:
         finding = f"{found if result.p_value < ALPHA else not_found} ({p_clause(result.p_value)})."

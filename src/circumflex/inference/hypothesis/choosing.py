@@ -5,12 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from circumflex.common.arrays import Floats
+from circumflex.common.arrays import Floats, Ints
 from circumflex.inference.hypothesis.association import chi_squared, pearson, spearman
 from circumflex.inference.hypothesis.location import anova, kruskal_wallis, mann_whitney, welch_t
 from circumflex.inference.hypothesis.normality import Normality, normality
-from circumflex.inference.hypothesis.result import TestResult, present, undefined
+from circumflex.inference.hypothesis.repeated import association_by_respondent, has_repeats
+from circumflex.inference.hypothesis.result import TestResult, undefined
 from circumflex.tables.encoded import Column, Outcome
+
+_ON_RANKS = ("Spearman", "Mann-Whitney", "Kruskal-Wallis")
 
 
 class Chosen(NamedTuple):
@@ -22,18 +25,29 @@ class Chosen(NamedTuple):
 class TestChooser:
     """Tests columns against one target. Each simulated p starts from `seed`, so their order never matters."""
 
-    def __init__(self, target: Outcome, seed: int) -> None:
+    def __init__(self, target: Outcome, groups: Ints | None, seed: int) -> None:
         self._target, self._seed = target, seed
+        self._groups = np.arange(len(target)) if groups is None else groups
 
     @cached_property
     def target_normality(self) -> Normality | None:
-        return None if self._target.has_classes else normality(present(self._target.values))
+        known = ~np.isnan(self._target.values)
+        return None if self._target.has_classes else normality(self._target.values[known], self._groups[known])
 
     def test(self, column: Column, values: Floats) -> Chosen:
-        both = ~(np.isnan(values) | np.isnan(self._target.values))
-        return Chosen(*self._choose(column, values[both], self._target.values[both]), int(both.sum()))
+        from scipy.stats import rankdata
 
-    def _choose(self, column: Column, x: Floats, y: Floats) -> tuple[TestResult, str]:
+        both = ~(np.isnan(values) | np.isnan(self._target.values))
+        x, y, groups = values[both], self._target.values[both], self._groups[both]
+        result, reason = self._choose(column, x, y, groups)
+        if has_repeats(groups):
+            if result.test in _ON_RANKS:
+                x, y = rankdata(x), rankdata(y)  # classes keep their rows
+            are_classes = column.kind != "numeric", self._target.has_classes
+            result = association_by_respondent(result, x, y, are_classes, groups)
+        return Chosen(result, reason, len(x))
+
+    def _choose(self, column: Column, x: Floats, y: Floats, groups: Ints) -> tuple[TestResult, str]:
         if not len(x):
             return undefined("none", "no row has both values"), "empty"
         if column.kind == "text":
@@ -42,7 +56,7 @@ class TestChooser:
             return undefined("none", "every row has its own label"), "identifier"
         shape = self.target_normality
         if shape is None and column.kind == "numeric":
-            return _by_class(x, y, normality(x), "column")
+            return _by_class(x, y, normality(x, groups), "column")
         if shape is None:
             return chi_squared(x.astype(np.int64), y.astype(np.int64), self._seed), "both are classes"
         if column.kind == "numeric":

@@ -5,7 +5,7 @@ from math import nan
 
 import numpy as np
 
-from circumflex.common.arrays import Floats
+from circumflex.common.arrays import Floats, Ints
 from circumflex.inference.hypothesis.result import ALPHA, TestResult, is_constant, undefined
 
 _SHAPIRO_MOST = 5000
@@ -25,11 +25,13 @@ class Normality:
         return self.shapiro_wilk.p_value >= ALPHA
 
 
-def normality(values: Floats) -> Normality:
+def normality(values: Floats, groups: Ints | None = None) -> Normality:
+    """The test takes each respondent's first answer, since the others are not independent of it."""
+    test = shapiro_wilk(values if groups is None else values[np.sort(np.unique(groups, return_index=True)[1])])
     if len(values) < 2 or is_constant(values):
-        return Normality(shapiro_wilk(values), nan, nan)
+        return Normality(test, nan, nan)
     z = (values - values.mean()) / values.std(ddof=1)
-    return Normality(shapiro_wilk(values), float(np.mean(z**3)), float(np.mean(z**4) - 3))
+    return Normality(test, float(np.mean(z**3)), float(np.mean(z**4) - 3))
 
 
 def shapiro_wilk(values: Floats) -> TestResult:

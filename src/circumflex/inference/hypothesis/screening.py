@@ -12,6 +12,7 @@ from circumflex.common.errors import InputError
 from circumflex.inference.hypothesis.choosing import Chosen, TestChooser
 from circumflex.inference.hypothesis.normality import Normality
 from circumflex.inference.hypothesis.result import ALPHA, holm, is_constant, present, results_table
+from circumflex.resampling.splits import group_codes
 from circumflex.stream import Seed, as_stream
 from circumflex.tables.encoded import Outcome
 from circumflex.tables.frames import Table, as_frame, require_columns
@@ -101,8 +102,7 @@ class Screening(Printable):
     def _caveats(self) -> list[str]:
         caveats = ["Screening describes all rows, so choosing predictors by it would inflate later test scores."]
         if self.respondents is not None and self.respondents < len(self.target):
-            repeated = f"The rows come from {self.respondents:,} respondents, but these tests take them as independent"
-            caveats.insert(0, f"{repeated}: read the effect sizes, as the p-values may be too small.")
+            caveats.insert(0, f"The p-values count the {self.respondents:,} respondents, not their rows.")
         return caveats
 
     def _parts(self) -> list[Part]:
@@ -140,7 +140,7 @@ def screen(data: Table, target: str, *, groups: str | None = None, seed: Seed = 
     target : str
         A column of numbers or of classes.
     groups : str, optional
-        The column that names the respondent. It is not tested, and the description warns of repeated answers.
+        The column that names the respondent. Every p-value then counts people, not rows, and so is not R's.
     seed : Stream, int or None
         For the simulated p of a chi-squared test with small cells.
 
@@ -159,8 +159,9 @@ def screen(data: Table, target: str, *, groups: str | None = None, seed: Seed = 
     if others.shape[1] == 0:
         raise InputError(f"data has no column to screen against {target!r}. Pass the predictors too.")
     features = Schema.learn(others, text="allow", for_model=False).encode(others)
+    respondents = None if groups is None else group_codes(frame[set_aside[1]])
     stream = as_stream(seed)
-    chooser = TestChooser(outcome, stream.integer())
+    chooser = TestChooser(outcome, respondents, stream.integer())
     chosen = {column.name: chooser.test(column, features.values[:, i]) for i, column in enumerate(features.columns)}
     counts = [np.isnan(outcome.values).sum(), *np.isnan(features.values).sum(axis=0)]
     missing = pd.Series(counts, [outcome.name, *features.names])
@@ -169,7 +170,7 @@ def screen(data: Table, target: str, *, groups: str | None = None, seed: Seed = 
         normality=chooser.target_normality,
         associations=_associations(chosen),
         gaps=pd.DataFrame({"missing": missing, "share": missing / len(frame)}),
-        respondents=None if groups is None else int(frame[set_aside[1]].nunique()),
+        respondents=None if respondents is None else int(respondents.max()) + 1,
         seed=stream.seed,
     )
 

@@ -40,6 +40,7 @@ METHODS = {
     "avNNet": "av_nnet:AvNnet",
     "multinom": "multinom:Multinom",
     "polr": "polr:Polr",
+    "null": "null:Null",
     "bert": "transformer:Bert",
     "biobert": "transformer:BioBert",
     "distilbert": "transformer:DistilBert",

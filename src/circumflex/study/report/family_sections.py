@@ -32,9 +32,9 @@ def tests_section(findings: Findings) -> Section:
     if findings.comparison:
         pairs = findings.comparison.pairs
         shown = pairs[["a", "b", *_DIFFERENCE, *([] if pairs["paired"].all() else ["paired"]), "note"]]
-        caption = f"Corrected differences in {family.deciding}, a − b, with simultaneous 95% intervals and Holm's p"
+        caption = f"Differences in {family.deciding}, a − b, with 95% intervals and p, both adjusted by Bonferroni"
         blocks.append(Table(f"{family.name}-pairs", caption, pairs, shown))
-    caption = f"Corrected differences in {family.against_baseline}, model − baseline"
+    caption = f"Differences in {family.against_baseline}, model − baseline"
     shown = against[["model", "mean", "baseline", *_DIFFERENCE, "note"]]
     blocks.append(Table(f"{family.name}-against-baseline", caption, against, shown))
     if len(findings.classical_tests):
@@ -50,7 +50,7 @@ def _ranking(findings: Findings) -> Table:
     shown["beats_baseline"] = table["beats_baseline"].map({True: "yes", False: "not shown"}).fillna("")
     caption = (
         f"Mean test scores, best {family.deciding} first. Under each mean: its plain standard error | its corrected "
-        f"one, which allows for the overlap of the partitions. The baseline predicts {family.baseline}"
+        f"one, which allows for the sampling of people. The baseline predicts {family.baseline}"
     )
     return Table(f"{family.name}-ranking", caption, table, shown, faint_rows=list(table.index[table["rank"].isna()]))
 

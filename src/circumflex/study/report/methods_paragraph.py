@@ -87,16 +87,23 @@ def _comparison(study: "Study") -> list[str]:
         for family in study.settings.families
     ]
     sentences += [family.note for family in study.settings.families]
-    welch = (
-        " (where the respondents differ, in Welch's form, with each variance at least the score's sampling variance)"
+    units = "rows" if study.group is None else "respondents"
+    sentences.append(
+        f"Differences in RMSE or accuracy between models of the same rows were tested by a paired t test, with a "
+        f"variance pooled over the held-out {units} (after Bayle et al., 2020) and widened for the models' dependence "
+        "on their training rows. Other differences were tested by the corrected resampled t test (Nadeau and Bengio, "
+        f"2003), with a variance no less than that among the held-out {units}."
     )
-    unpaired = welch if len(study.samples) > 1 else ""
+    if study.group is not None:
+        sentences.append(
+            "Coefficients have jackknife standard errors over respondents, and the tests of association and of "
+            "observed against predicted values were likewise computed over respondents."
+        )
     return [
         *sentences,
-        f"Conclusions rest on the corrected resampled t test of Nadeau and Bengio (2003){unpaired}, two-sided at "
-        f"{ALPHA}, with Holm's (1979) adjustment and Bonferroni intervals within each family of comparisons. ANOVA, "
-        "Kruskal-Wallis and Friedman tests are reported for reference only, since scores from overlapping partitions "
-        "are not independent.",
+        f"Tests were two-sided at {ALPHA}, and both p-values and intervals were adjusted by Bonferroni's method within "
+        "each family of comparisons. ANOVA, Kruskal-Wallis and Friedman tests between models are reported for "
+        "reference only, since scores from overlapping partitions are not independent.",
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from circumflex.common.arrays import Floats
+from circumflex.common.arrays import Floats, Ints
 from circumflex.common.display import number
 from circumflex.inference.hypothesis.agreement import Agreement, observed_against_predicted
 from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
@@ -28,10 +28,12 @@ class ModelAccount:
     costs: dict[str, object]
 
 
-def account_of(entry: Entry, records: Sequence[Record], observed: Outcome, name: str, seed: int) -> ModelAccount:
-    """`observed` is the first test set's outcome, and `name` is the model's part of a file name."""
+def account_of(
+    entry: Entry, records: Sequence[Record], observed: Outcome, groups: Ints | None, name: str, seed: int
+) -> ModelAccount:
+    """`observed` is the first test set's outcome, `groups` its respondents, and `name` part of a file name."""
     predicted = np.array(records[0].predicted)
-    agreement = observed_against_predicted(observed, predicted, seed)
+    agreement = observed_against_predicted(observed, predicted, seed, groups)
     blocks: list[Block] = [
         *(f"Warning: {warning}" for warning in warnings_of(records)),
         _tuning(records, name),

@@ -116,13 +116,21 @@ class Pair:
 
 
 @dataclass(frozen=True)
+class Verdict:
+    kind: ClassVar[str] = "verdict"
+    answer: str
+    details: Sequence[str]
+    method: str
+
+
+@dataclass(frozen=True)
 class Section:
     kind: ClassVar[str] = "section"
     title: str
     parts: Sequence["Block"]
 
 
-Block = str | Table | Picture | Listing | Pair | Section
+Block = str | Table | Picture | Listing | Pair | Verdict | Section
 
 
 def _style(cells: pd.Series) -> str:
@@ -136,7 +144,7 @@ def files_of(blocks: Sequence[Block]) -> dict[str, bytes]:
     for block in blocks:
         if isinstance(block, Section | Pair):
             files |= files_of(block.parts)
-        elif not isinstance(block, str):
+        elif not isinstance(block, str | Verdict):
             files[block.path] = block.content
     return files
 

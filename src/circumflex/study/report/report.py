@@ -14,7 +14,7 @@ from circumflex.study.report.data_chapter import data_sections
 from circumflex.study.report.family_sections import scores_section, tests_section
 from circumflex.study.report.methods_paragraph import methods_paragraph
 from circumflex.study.report.model_section import ModelAccount, account_of
-from circumflex.study.report.parts import Block, Section, Table, csv_bytes, files_of, slug
+from circumflex.study.report.parts import Block, Section, Table, Verdict, csv_bytes, files_of, slug
 from circumflex.study.running.fitting import TIMED_ROWS, Record
 
 if TYPE_CHECKING:
@@ -49,11 +49,14 @@ class Report:
         instrument = slug(study.instruments.index(entry.instrument), entry.instrument)
         name = f"{instrument}-{entry.model.lower().replace('.', '').replace('_', '-')}"
         sample = study.sample_of(entry.instrument)
-        observed = sample.outcome(study.models[entry.model].family).take(sample.partitions.held_out(0))
-        self._models[entry] = account_of(entry, records, observed, name, study.settings.seed)
+        rows = sample.partitions.held_out(0)
+        observed = sample.outcome(study.models[entry.model].family).take(rows)
+        groups = None if sample.groups is None else sample.groups[rows]
+        self._models[entry] = account_of(entry, records, observed, groups, name, study.settings.seed)
 
     def add_findings(self, findings: Findings) -> None:
-        self._verdicts.append(Section(f"Predicting the {findings.family.name}", findings.verdicts))
+        verdicts = [Verdict(answer, details, method) for answer, *details, method in findings.verdicts]
+        self._verdicts.append(Section(f"Predicting the {findings.family.name}", verdicts))
         self._scores.append(scores_section(findings))
         self._tests.append(tests_section(findings))
 

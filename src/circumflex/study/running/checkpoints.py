@@ -10,7 +10,7 @@ from pathlib import Path
 from circumflex.common.atomic import replacing
 from circumflex.study.running.fitting import Record
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "circumflex study checkpoint"
 # A checkpoint, or the draft of one that a kill left behind.
 _OUR_NAME = re.compile(r"fit-[0-9a-f]{32}\.json|\.[0-9a-f]{32}\.part")

@@ -18,8 +18,6 @@ import circumflex
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError
 from circumflex.diagnostics.importance import var_imp
-from circumflex.metrics.classes import counts_of, mean_class_scores
-from circumflex.metrics.scoring import default_scores
 from circumflex.study.data import Sample
 from circumflex.study.models import Entry, Family, StudyModel
 from circumflex.study.spec import Settings
@@ -37,7 +35,7 @@ _LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn", "imbalanced-l
 class Record:
     """What the study keeps of a fit, as plain JSON values. The fields are the checkpoint format."""
 
-    scores: dict[str, float]
+    predicted: list[float]  # for the test rows: ratings, or positions among the sample's classes
     tuning: dict[str, Any]
     importance: dict[str, float]
     size: int | None  # None for a model that has no measure of size
@@ -47,7 +45,6 @@ class Record:
     refit_seconds: float
     prediction_seconds: float  # for TIMED_ROWS rows
     # Only the first partition has the rest.
-    predicted: list[float] | None = None  # ratings, or positions among the sample's classes
     text: str | None = None
     coefficients: dict[str, list[Any]] | None = None
     outline: list[dict[str, Any]] | None = None
@@ -100,7 +97,7 @@ class Task:
         predicted = self._as_numbers(fit.predict(test))
         size = fit.final_model.size()
         record = Record(
-            scores=scores_of(self.outcome.take(self.held_out), predicted),
+            predicted=predicted.tolist(),
             tuning=fit.best_tune,
             importance=var_imp(fit).max(axis="columns").to_dict(),  # some methods give a column for each class
             size=int(size.amount) if size else None,
@@ -110,9 +107,7 @@ class Task:
             refit_seconds=fit.times["final"],
             prediction_seconds=_prediction_seconds(fit, test),
         )
-        if self.partition > 1:
-            return record
-        return _described(replace(record, predicted=predicted.tolist()), fit.final_model)
+        return record if self.partition > 1 else _described(record, fit.final_model)
 
     def fit(self) -> tuple[Fit, list[str]]:
         """The fit with its warnings. They are told once in the end, and not by every partition."""
@@ -150,20 +145,14 @@ def warnings_of(records: Iterable[Record]) -> list[str]:
     return list(dict.fromkeys(warning for record in records for warning in record.warnings))
 
 
-def scores_of(observed: Outcome, predicted: Floats) -> dict[str, float]:
-    scores = default_scores(observed, predicted)
-    return scores | mean_class_scores(counts_of(observed, predicted)) if observed.has_classes else scores
-
-
-def baseline_scores(sample: Sample, family: Family) -> list[dict[str, float]]:
-    """On each partition, the scores of the training mean, or of the commonest class (the lowest, in a tie)."""
-    outcome, scores = sample.outcome(family), []
+def baseline_predictions(sample: Sample, family: Family) -> list[Floats]:
+    """On each partition, the training mean, or the commonest class (the lowest, in a tie)."""
+    outcome, predictions = sample.outcome(family), []
     for partition in range(len(sample.partitions)):
         known = outcome.take(sample.partitions.training(partition))
-        test = outcome.take(sample.partitions.held_out(partition))
         guess = np.bincount(known.codes).argmax() if outcome.has_classes else known.values.mean()
-        scores.append(scores_of(test, np.full(len(test), float(guess))))
-    return scores
+        predictions.append(np.full(len(sample.partitions.held_out(partition)), float(guess)))
+    return predictions
 
 
 def software() -> dict[str, str]:
