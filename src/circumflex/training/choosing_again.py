@@ -44,7 +44,9 @@ class Ledger:
         shape = len(self.held_out[len(self._starts)]), self._width
         self._starts.append(self._file.tell())
         for made in predictions:
-            block = np.full(shape, np.nan) if made is None else np.column_stack(made) if self._width > 1 else made[0]
+            block = np.full(shape, np.nan) if made is None else made.values
+            if made is not None and made.probabilities is not None and self._width > 1:
+                block = np.column_stack([made.values, made.probabilities])
             self._file.write(np.asarray(block, np.float64).tobytes())
 
     def read(self, choices: Sequence[int]) -> Predictions:
@@ -99,7 +101,7 @@ class OtherRows:
     def _of_others(self, values: Floats) -> Floats:
         by_unit = np.bincount(self._units, values)
         units, resamples = self._joined_own_units
-        return by_unit.sum() - np.bincount(resamples, by_unit[units], len(self._own_units))
+        return np.asarray(by_unit.sum() - np.bincount(resamples, by_unit[units], len(self._own_units)))
 
     @cached_property
     def _units(self) -> Ints:

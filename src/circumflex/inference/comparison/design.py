@@ -106,7 +106,7 @@ class Design:
 
     def _variance_of_mean(self, values: Floats) -> float:
         who = self.respondents
-        totals, sizes = np.bincount(who, values - values.mean()), 1.0 * np.bincount(who)
+        totals, sizes = np.bincount(who, values - values.mean()), np.bincount(who).astype(np.float64)
         observed = float(totals @ totals) / len(values) ** 2 * len(totals) / max(len(totals) - 1, 1)
         return max(observed, implied_variance((totals / sizes) ** 2, sizes, variance_within(values, who)))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from circumflex.common.arrays import Bools, Floats
+from circumflex.common.arrays import Bools, Floats, Ints
 from circumflex.inference.comparison.design import Design, implied_variance, variance_within
 
 _TRAINING_DF = 4  # what training adds has few sources, such as one lucky split, and so heavy tails
@@ -55,10 +55,10 @@ def row_variance(design: Design, kept: Bools, influence: Floats) -> RowVariance 
     if len(times) < 2 or not np.isfinite(totals).all():
         return None
 
-    def by_respondent(values: Floats) -> Floats:
+    def by_respondent(values: Floats | Ints) -> Floats:
         return np.asarray(np.bincount(who, values) / times)
 
-    sizes = by_respondent(1.0 * rows)
+    sizes = by_respondent(rows)
     totals = totals - rows * by_respondent(totals).sum() / sizes.sum()
     # How far the score moves if the respondent is left out, scaled as in the jackknife.
     moves = totals * np.sqrt(1 - 1 / len(times)) / (sizes.sum() - sizes[who])

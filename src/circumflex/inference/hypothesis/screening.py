@@ -12,8 +12,8 @@ from circumflex.common.errors import InputError
 from circumflex.inference.hypothesis.choosing import Chosen, TestChooser
 from circumflex.inference.hypothesis.normality import Normality
 from circumflex.inference.hypothesis.result import ALPHA, holm, is_constant, present, results_table
-from circumflex.resampling.splits import group_codes
 from circumflex.stream import Seed, as_stream
+from circumflex.tables.columns import group_codes
 from circumflex.tables.encoded import Outcome
 from circumflex.tables.frames import Table, as_frame, require_columns
 from circumflex.tables.schema import Schema, encode_outcome
