@@ -46,6 +46,8 @@ _MODULES = {
     "inference.hypothesis.screening": ["screen"],
     "plots.features": ["feature_plot"],
     "r.check.cross_check": ["cross_check"],
+    "r.saved.caret_fit": ["read_caret"],
+    "r.saved.replication": ["replicate"],
     "study.study": ["Study"],
 }
 _MODULE_OF = {name: module for module, names in _MODULES.items() for name in names}

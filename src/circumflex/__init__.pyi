@@ -33,6 +33,8 @@ from circumflex.preprocessing.preprocess import pre_process as pre_process
 from circumflex.preprocessing.sampling import down_sample as down_sample
 from circumflex.preprocessing.sampling import up_sample as up_sample
 from circumflex.r.check.cross_check import cross_check as cross_check
+from circumflex.r.saved.caret_fit import read_caret as read_caret
+from circumflex.r.saved.replication import replicate as replicate
 from circumflex.resampling.splits import create_data_partition as create_data_partition
 from circumflex.resampling.splits import create_folds as create_folds
 from circumflex.resampling.splits import create_multi_folds as create_multi_folds

@@ -75,6 +75,32 @@ def example(
         _run(spec, folder, jobs)
 
 
+@app.command()
+def replicate(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="An .rds or .RData file with fits from caret.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Save the fit here. Of several, each adds its name to this.")
+    ] = None,
+    name: Annotated[str | None, typer.Option("--name", metavar="NAME", help="Only this fit of the file.")] = None,
+    quick: Annotated[bool, typer.Option("--quick", help="Run only the candidate that R chose.")] = False,
+    encoding: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="That of the labels, such as cp1252, in a file from R before 3.6."),
+    ] = None,
+    jobs: Annotated[int, typer.Option(metavar="N", show_default=False, help="Cores to use. Default: all.")] = -1,
+) -> None:
+    """Train a fit that R saved again, and show R's scores beside ours.
+
+    The exit status is 1 if they disagree, or if a fit cannot be trained.
+    """
+    with _plain_errors(stopped="Stopped."):
+        from circumflex.r.saved.command import replicate_file
+        from circumflex.study.terminal import say
+
+        if not replicate_file(file, name, out, quick, encoding, jobs, say):
+            raise typer.Exit(1)
+
+
 def _run(spec: Path, out: Path, jobs: int, scheduler: str | None = None, cross_check: bool = False) -> None:
     from circumflex.study.terminal import progress_bar, show
 
@@ -90,7 +116,7 @@ def _run(spec: Path, out: Path, jobs: int, scheduler: str | None = None, cross_c
 
 
 @contextmanager
-def _plain_errors() -> Iterator[None]:
+def _plain_errors(stopped: str = "Stopped. Finished fits are kept: the same command does the rest.") -> Iterator[None]:
     from circumflex.study.terminal import say
 
     try:
@@ -99,5 +125,5 @@ def _plain_errors() -> Iterator[None]:
         say(f"Error: {error}", stderr=True)
         raise typer.Exit(1) from None
     except KeyboardInterrupt:
-        say("Stopped. Finished fits are kept: the same command does the rest.", stderr=True)
+        say(stopped, stderr=True)
         raise typer.Exit(130) from None

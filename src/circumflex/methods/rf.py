@@ -107,7 +107,7 @@ class RandomForest(Method):
     label = "Random Forest"
     parameters = (_MTRY,)
     fixed_options = (*_OPTIONS, *_IDLE, *map(Parameter, _R_SPELLINGS))
-    counterpart = Counterpart(("randomForest",), takes_factors=True, differences=_DIFFERENCES)
+    counterpart = Counterpart(("randomForest",), takes_factors=True, ranks_strings=True, differences=_DIFFERENCES)
     takes_gaps = True
     takes_factors = True
     has_out_of_bag = True

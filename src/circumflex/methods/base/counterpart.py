@@ -67,6 +67,7 @@ class Counterpart:
     caveat: str = ""  # why the tolerance is wider than rounding, or absent
     differences: tuple[Difference, ...] = ()
     takes_factors: bool = False  # whether R's function does, given x and y
+    ranks_strings: bool = False  # given x and y, it takes a column of strings for their ranks, not for a factor
     needs_two_levels: bool = False  # R fails on logical and one-level columns, so they become factors of two levels
     needs_plain_labels: bool = False  # R fails on punctuation in a level or a class
     needs_class_probs: bool = False  # without it, R's model has no probabilities

@@ -70,7 +70,7 @@ _NEAREST = {
     "nnet": "pcaNNet mlp neuralnet brnn",
 }
 # Arguments of R's functions that only govern what they print, or how many cores they use.
-_HARMLESS = ("verbose", "trace", "do_trace", "allowParallel", "allow_parallel")
+HARMLESS = ("verbose", "trace", "do_trace", "allowParallel", "allow_parallel")
 _ANY_ESTIMATOR = "Any scikit-learn estimator also works as method."
 
 
@@ -98,7 +98,7 @@ def make_method(method: object, options: Mapping[str, object], other_arguments: 
     if not isinstance(getattr(found, "name", None), str):
         raise InputError(f'{type(found).__name__} has no name. Give the class one, as in name = "mine".')
     fixed = [option.name for option in found.fixed_options]
-    options = {name: value for name, value in options.items() if name in fixed or name not in _HARMLESS}
+    options = {name: value for name, value in options.items() if name in fixed or name not in HARMLESS}
     for name in options:
         if name in (parameter.name for parameter in found.parameters):
             raise InputError(f"{name} is a tuning parameter of {found.name}. Set it in tune_grid={{{name!r}: [...]}}.")

@@ -52,16 +52,14 @@ class CrossCheck(Printable):
 
     @classmethod
     def of_rows(cls, rows: list[Row], fit: Fit, start: StreamState, answer: Answer) -> "CrossCheck":
-        table = pd.DataFrame(rows).astype({"agrees": "boolean"})
+        table = table_of(rows)
         notes = [f"caret stopped: {' '.join(error.split())}" for error in answer.get("error", ())]
         if failures := answer["failures"]:
             notes.append(f"{len(failures)} of caret's fits failed. The first: {' '.join(failures[0].split())}")
         if supplies_samples(fit) and in_caret(fit):
             notes.append("R cannot draw as this sampler does, so it was given each fit's rows. They were not compared.")
         if not table["agrees"].all():
-            notes += [
-                f"A deliberate difference may explain this. {why}" for why in deliberate_differences(fit).values()
-            ]
+            notes += explanations(fit)
         return cls(
             table, tuple(notes), dict(zip(("R", "caret"), answer["versions"], strict=True)), departure_note(start)
         )
@@ -86,6 +84,10 @@ class CrossCheck(Printable):
         return self._stages(~self.table["agrees"].fillna(True))
 
     @property
+    def skipped(self) -> list[str]:
+        return [stage for stage in self.table["stage"].unique() if stage not in self.compared]
+
+    @property
     def verdict(self) -> str:
         caret = f"caret {self.versions['caret']} in R {self.versions['R']}"
         if self.differing:
@@ -97,9 +99,8 @@ class CrossCheck(Printable):
         else:
             verdict = f"The model could not be compared with {caret}."
             verdict += f" The {joined(self.compared)} agree." if self.compared else ""
-        skipped = [stage for stage in self.table["stage"].unique() if stage not in self.compared]
         verdict = f"{verdict} {self.departure}".strip()
-        return f"{verdict} Not compared: {joined(skipped)}." if skipped else verdict
+        return f"{verdict} Not compared: {joined(self.skipped)}." if self.skipped else verdict
 
     def _stages(self, rows: pd.Series) -> list[str]:
         return list(self.table["stage"][rows].unique())
@@ -107,6 +108,14 @@ class CrossCheck(Printable):
     def _parts(self) -> list[Part]:
         words = ["not compared" if agrees is pd.NA else "yes" if agrees else "NO" for agrees in self.table["agrees"]]
         return [self.verdict, ("Stage by stage", self.table.assign(agrees=words)), *self.notes]
+
+
+def table_of(rows: list[Row]) -> pd.DataFrame:
+    return pd.DataFrame(rows).astype({"agrees": "boolean"})
+
+
+def explanations(fit: Fit) -> list[str]:
+    return [f"A deliberate difference may explain this. {why}" for why in deliberate_differences(fit).values()]
 
 
 @named_arguments

@@ -96,41 +96,53 @@ def _resamples(fit: Fit, answer: Answer) -> Iterator[Cells]:
 
 
 def _results(fit: Fit, answer: Answer) -> Iterator[Cells]:
-    parameters = list(fit.tuning.best)
-    ours, theirs = (_sorted(table, parameters) for table in (fit.results, answer["results"]))
+    return compared_scores(fit, fit.results, _frame(answer["results"]), list(fit.tuning.best))
+
+
+def compared_scores(fit: Fit, ours: pd.DataFrame, theirs: pd.DataFrame, keys: list[str]) -> Iterator[Cells]:
+    """Two tables, column by column. `keys` are the columns that tell their rows apart."""
+    ours, theirs = _sorted(ours, keys), _sorted(theirs, keys)
     if len(ours) != len(theirs):
-        yield "candidates", str(len(ours)), str(len(theirs)), False, ""
+        yield "rows" if "Resample" in keys else "candidates", str(len(ours)), str(len(theirs)), False, ""
         return
     for name in (name for name in ours if name != "parameter"):
-        slack = _parameter_slack(fit, name) if name in parameters else score_slack(fit, name)
+        slack = _parameter_slack(fit, name) if name in fit.tuning.best else score_slack(fit, name)
         if name in theirs:
-            yield compared_column(
-                name, ours[name], theirs[name], slack, lambda at: _candidate(ours.iloc[at][parameters])
-            )
+            yield compared_column(name, ours[name], theirs[name], slack, lambda at: _candidate(ours.iloc[at][keys]))
         else:
             yield name, _shown(ours[name].iloc[0]), "", False, "caret has no such score"
 
 
 def _held_out(fit: Fit, answer: Answer) -> Iterator[Cells]:
+    theirs = _frame(answer["held-out predictions"])
+    if fit.levels:
+        labels = coded_naming(fit).outcome.levels
+        theirs = theirs.assign(pred=theirs["pred"].map({label: code for code, label in enumerate(labels)}))
+    yield compared_held_out(fit, theirs)
+
+
+def compared_held_out(fit: Fit, theirs: pd.DataFrame) -> Cells:
+    """`theirs` is caret's `pred`, with each class and resample as its position."""
     assert fit.tuning.pred is not None
     ours = fit.tuning.pred[["pred", "rowIndex", "Resample", *fit.tuning.best]]
-    theirs = _frame(answer["held-out predictions"])
     theirs = theirs[theirs["pred"].notna()]  # caret keeps the rows of a failed fit
     if fit.levels:
         ours = ours.assign(pred=ours["pred"].map({level: code for code, level in enumerate(fit.levels)}).astype(float))
-        labels = coded_naming(fit).outcome.levels
-        theirs = theirs.assign(pred=theirs["pred"].map({label: code for code, label in enumerate(labels)}))
     ours = ours.assign(Resample=pd.Index(fit.splits.names).get_indexer(ours["Resample"]))
     # caret's leave-one-out table does not name the resamples.
     order = [*fit.tuning.best, *(["Resample"] if not fit.control.scheme.pools else []), "rowIndex"]
     ours, theirs = _sorted(ours, order), _sorted(theirs, order)
     rows = np.searchsorted(fit.inputs.kept_rows, ours["rowIndex"])
-    yield _outcomes(fit, ours["pred"].to_numpy(), theirs["pred"].to_numpy(float), rows)
+    return _outcomes(fit, ours["pred"].to_numpy(), theirs["pred"].to_numpy(float), rows)
 
 
 def _best_tune(fit: Fit, answer: Answer) -> Iterator[Cells]:
+    return compared_best(fit, answer["best tune"])
+
+
+def compared_best(fit: Fit, theirs: Mapping[str, Sequence[object]]) -> Iterator[Cells]:
     for name, value in fit.best_tune.items():
-        yield compared_column(name, [value], answer["best tune"][name], _parameter_slack(fit, name), lambda _: "")
+        yield compared_column(name, [value], theirs[name], _parameter_slack(fit, name), lambda _: "")
 
 
 def _predictions(fit: Fit, x: Features, answer: Answer) -> Iterator[Cells]:

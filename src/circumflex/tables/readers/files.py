@@ -74,9 +74,7 @@ def read_table(
     0  None     7.5
     1   map     NaN
     """
-    if not isinstance(path, str | os.PathLike):
-        raise InputError(f"path must be the path of a file, not a {type(path).__name__}.")
-    file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on Excel's "~$name")
+    file = _file(path)
     if file.suffix.lower() not in _FORMATS:
         raise InputError(f"Cannot read {file.name!r}: its type is not known. Save it as one of {listed(_FORMATS)}.")
     kind, read, accepted = _FORMATS[file.suffix.lower()]
@@ -87,8 +85,7 @@ def read_table(
     if decimal not in (None, ".", ","):
         raise unknown("decimal mark", decimal, (".", ","))
     codes = checked_codes("na_values", na_values)
-    if not os.path.isfile(file):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-        raise InputError(f"There is no file {str(file)!r}. Check the path.")
+    file = existing_file(file)
     try:
         table = read(file, codes, **options)
     except InputError as error:
@@ -104,3 +101,15 @@ def read_table(
         raise unknown("column in na_values:", absent[0], list(table.columns))
     table.attrs["file"] = file.name
     return table
+
+
+def existing_file(path: object) -> Path:
+    if not os.path.isfile(file := _file(path)):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
+        raise InputError(f"There is no file {str(file)!r}. Check the path.")
+    return file
+
+
+def _file(path: object) -> Path:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"path must be the path of a file, not a {type(path).__name__}.")
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on Excel's "~$name")

@@ -109,7 +109,7 @@ def series_of(name: str, column: RObject) -> pd.Series:
         return _integer64(column)
     numbers = pd.Series(column.numbers)
     if column.kind == "logical":
-        return numbers.astype("boolean" if numbers.hasnans else bool)
+        return (numbers != 0).astype("boolean").mask(numbers.isna()) if numbers.hasnans else numbers != 0
     return numbers if column.kind == "double" or numbers.hasnans else numbers.astype(np.int64)
 
 

@@ -39,13 +39,14 @@ def read_rds(
     check_names(names)
     columns = {key: column for key, (_, column) in zip(names, frame.items(), strict=True)}
     plain = {key: _plain(key, column) for key, column in columns.items()}
-    if len(set(map(len, plain.values()))) > 1:
+    rows = row_names(frame)
+    if len({len(column) for column in (*plain.values(), rows) if column is not None}) > 1:
         raise damaged("its columns differ in length")
     if (table := pd.DataFrame(plain)).empty:
         raise InputError("The data frame is empty.")
     labels = {key: _labels(column) for key, column in columns.items() if column.is_a("haven_labelled")}
     table = with_categories(table, labels, codes, categories)
-    if (rows := row_names(frame)) is not None:
+    if rows is not None:
         table.index = row_index(pd.Series(rows.tolist()))
     note_rows(table, range(1, len(table) + 1))
     return table

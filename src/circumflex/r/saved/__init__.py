@@ -1,0 +1,1 @@
+"""Fits that R wrote: read as they were recorded, and trained again."""
