@@ -59,6 +59,7 @@ def assert_predicts_as_r(fit, folder, name):
         ("pooled", None),
         ("unordered", "them: 'importance'"),
         ("random", "them: 'nTree'"),
+        ("nearly_sorted", None),
         ("strings", None),
         ("trials", None),
         ("rounding", 'sample.kind = "Rounding"'),

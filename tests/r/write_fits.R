@@ -53,6 +53,8 @@ kept("unordered", train(
   x, d$y, "nnet", tuneGrid = expand.grid(decay = c(0.1, 0.5, 0.2), size = 2:1), linout = 1, maxit = 15, trace = FALSE,
   importance = TRUE, trControl = three
 ))
+kept("nearly_sorted", train(x, d$y, "nnet", tuneGrid = data.frame(size = 2, decay = c(0.01, 90, 30)), linout = TRUE, maxit = 15,
+                            trace = FALSE, trControl = three))
 kept("random", train(y ~ a + b + room, d, "rf", ntree = 9, nTree = 3, tuneLength = 8, trControl = trainControl("cv", 3, search = "random")))
 kept("strings", train(d[c("a", "room")], d$k, "rf", ntree = 9, tuneGrid = data.frame(mtry = 2:1), trControl = three))
 kept("trials", train(k ~ a + b, d, "C5.0", tuneLength = 2, trControl = trainControl("cv", 2, sampling = "up")))

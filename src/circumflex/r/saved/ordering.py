@@ -27,12 +27,12 @@ _MOST_CROSSED = 4  # parameters whose every crossing is tried
 _MOST_UNORDERED = 30  # candidates that are placed one by one, at a cost that grows with their square
 
 
-def in_fitted_order(record: Record, training: Training, sample_kind: str, quick: bool) -> Training:
-    """If `quick`, only the chosen candidate need be in its place."""
+def in_fitted_order(record: Record, training: Training, sample_kind: str, quick: bool, wary: bool = False) -> Training:
+    """If `quick`, only the chosen candidate need be in its place. If `wary`, no place is taken for granted."""
     plan = training.plan(Stream(1, sample_kind))
     if not 1 < len(plan.grid) == len(record.results):
         return training
-    order = _recorded_order(record) or _Search(record, training, plan, sample_kind).order(quick)
+    order = _recorded_order(record) or _Search(record, training, plan, sample_kind).order(quick, wary)
     candidates = [plan.grid[row] for row in order]
     # The results sort a factor's levels too.
     level_orders = {
@@ -73,7 +73,7 @@ class _Search:
     plan: Plan
     sample_kind: str
 
-    def order(self, quick: bool) -> Order:
+    def order(self, quick: bool, wary: bool) -> Order:
         """Places the chosen candidate, and then each about which the usual orders that remain disagree."""
         rows, chosen = range(len(self.plan.grid)), chosen_row(self.record)
         orders = list(dict.fromkeys(self._usual_orders()))
@@ -83,7 +83,7 @@ class _Search:
         placed: dict[int, int] = {}
         for row in [chosen] if quick else [chosen, *(row for row in rows if row != chosen)]:
             usual = dict.fromkeys(order.index(row) for order in orders)
-            if placed and len(usual) == 1:
+            if placed and len(usual) == 1 and not (wary and len(rows) <= _MOST_UNORDERED):
                 continue
             others = rows if row == chosen or len(rows) <= _MOST_UNORDERED else ()
             free = [place for place in dict.fromkeys([*usual, *others]) if place not in placed]

@@ -130,10 +130,15 @@ def _chosen_agrees(replication: Replication) -> bool:
 
 def _attempt(recorded: CaretFit, training: Training, sample_kind: str, quick: bool, doubts: list[str]) -> Replication:
     record, stream = recorded.record, Stream(1, sample_kind)
-    training = in_fitted_order(record, training, sample_kind, quick)
+    ordered = in_fitted_order(record, training, sample_kind, quick)
     quick = quick and len(record.results) > 1
-    fit = _chosen_alone(record, training, stream) if quick else training.run(stream)
+    fit = _chosen_alone(record, ordered, stream) if quick else ordered.run(stream)
     table = table_of(recorded_rows(fit, record, quick))
+    if not quick and not table["agrees"].all():  # an odd order may have passed for a usual one
+        reordered = in_fitted_order(record, training, sample_kind, quick, wary=True)
+        if reordered.search.tune_grid != ordered.search.tune_grid:
+            fit = reordered.run(Stream(1, sample_kind))
+            table = table_of(recorded_rows(fit, record, quick))
     notes = [*doubts, *([_QUICK] if quick else [])]
     if not table["agrees"].all():
         packages = ", ".join(["caret", *counterpart_of(fit).packages])
