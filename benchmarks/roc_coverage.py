@@ -33,7 +33,7 @@ def table_of(random, rows, strength, answers):
 
 def rates(random, tables, strength, answers, scheme):
     control, new = (
-        cx.TrainControl(*scheme, class_probs=True, save_predictions=True),
+        cx.TrainControl(*scheme, class_probs=True),
         table_of(random, 5000, strength, 1),
     )
     intervals, areas, p_values = [], [], []

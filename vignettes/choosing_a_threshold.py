@@ -26,9 +26,7 @@ print(training["state"].value_counts())
 # event. One seed gives both models the same folds.
 
 # %%
-control = cx.TrainControl(
-    "repeatedcv", 5, 3, class_probs=True, summary_function=cx.two_class_summary, save_predictions="final"
-)
+control = cx.TrainControl("repeatedcv", 5, 3, class_probs=True, summary_function=cx.two_class_summary)
 logistic = cx.train("state ~ .", training, "glm", tr_control=control, metric="ROC", seed=1)
 tree = cx.train("state ~ .", training, "rpart", tr_control=control, metric="ROC", tune_length=5, seed=1)
 print(cx.resamples({"logistic": logistic, "tree": tree}).compare("ROC").verdict)

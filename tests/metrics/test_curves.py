@@ -164,3 +164,22 @@ def test_every_result_prints_and_draws_with_users_text_as_text(fit):
 def test_bad_input_gets_one_clear_error(call, words):
     with pytest.raises(cx.InputError, match=words):
         call()
+
+
+def test_a_fit_needs_no_saved_predictions(fit, tmp_path):
+    trained().save(tmp_path / "fit")
+    bare = cx.load(tmp_path / "fit")
+    chosen = fit.pred[fit.pred["cp"] == fit.best_tune["cp"]]
+    assert cx.roc(bare).auc == cx.roc(fit).auc == cx.roc(chosen["obs"], chosen["high"]).auc
+    assert cx.confusion_matrix(bare).table.equals(cx.confusion_matrix(fit).table)
+    assert cx.thresholder(bare, 0.4).equals(cx.thresholder(fit, 0.4))
+
+
+@pytest.mark.parametrize("scheme", [{"method": "boot632", "number": 3}, {"method": "LOOCV"}])
+def test_any_resampled_fit_has_a_confusion_matrix(scheme):
+    bare, saved = (
+        cx.train("obs ~ x", TABLE, "lda", tr_control=cx.TrainControl(**scheme, save_predictions=saves), seed=1)
+        for saves in (False, True)
+    )
+    expected = cx.confusion_matrix(saved.pred["pred"], saved.pred["obs"]).table
+    assert cx.confusion_matrix(bare, norm="none").table.equals(expected)

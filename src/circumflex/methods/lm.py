@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,9 @@ from circumflex.solvers.least_squares import least_squares
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
 from circumflex.tables.formulas.design import dummy_coded
+
+if TYPE_CHECKING:
+    from statsmodels.iolib.summary import Summary
 
 _R_ALIASING = 1e-7  # R drops a column when this share of its length is left
 _COLUMNS = ["estimate", "std_error", "statistic", "p_value"]
@@ -74,7 +77,8 @@ class Lm(Method):
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> "LinearModel":
         intercept = candidate["intercept"]
-        data = weighted_rows(replace(data, x=dummy_coded(data.x, intercept)))
+        x = dummy_coded(data.x, intercept)
+        data = weighted_rows(data if x is data.x else replace(data, x=x))
         solution = least_squares(data.x.values, data.y.values, intercept, weights=data.weights)
         return LinearModel(intercept, *solution, data)
 
@@ -139,7 +143,7 @@ class LinearModel(Model):
         table = self._classical_table() if self._has_independent_rows else self._table_by_respondent()
         return table[_COLUMNS]
 
-    def summary(self) -> Any:
+    def summary(self) -> "Summary":
         """statsmodels' summary of the fit. Its diagnostics need independent rows, and are left out otherwise."""
         if not 0 < self._kept.sum() < len(self.data):
             raise InputError(

@@ -148,8 +148,6 @@ def confusion_matrix(
 
 
 def _resampled(held: HeldOutPredictions, norm: str) -> ResampledConfusion:
-    if not held.observed.has_classes:
-        raise InputError(f"This fit predicts the number {held.observed.name!r}, not classes. See fit.results.")
     table = _table(held.observed, held.predicted)
     divisors = {"overall": len(held.predicted) / 100, "average": len(np.unique(held.resamples))}
     return ResampledConfusion(table / divisors[norm] if norm in divisors else table, norm)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import SupportsIndex, overload
 
 import numpy as np
 
@@ -19,7 +19,11 @@ class NamedRows(list[Ints]):
         super().__init__(rows)
         self.names = list(names)
 
-    def __getitem__(self, key: Any) -> Any:
+    @overload
+    def __getitem__(self, key: SupportsIndex | str) -> Ints: ...
+    @overload
+    def __getitem__(self, key: slice) -> list[Ints]: ...
+    def __getitem__(self, key: SupportsIndex | str | slice) -> Ints | list[Ints]:
         return dict(self.items())[key] if isinstance(key, str) else super().__getitem__(key)
 
     def keys(self) -> list[str]:

@@ -36,7 +36,8 @@ class Schema:
                 f"There are {frame.shape[1]:,} predictors, and the limit is {limits.DESIGN_COLUMNS:,} columns. "
                 "Select fewer, without looking at the outcome."
             )
-        contents = {name: content_of(series, name) for name, series in frame.items()}
+        by_name = dict(frame.items())  # each lookup in a frame builds a new Series
+        contents = {name: content_of(series, name) for name, series in by_name.items()}
         strings = [name for name, content in contents.items() if content == "strings"]
         for name in strings:
             refuse_disguised(frame[name], name)
@@ -49,7 +50,7 @@ class Schema:
         if text == "expect" and not (texts := texts or strings):
             raise InputError("No predictor holds text. Pass a column of sentences as strings, not as a category.")
         columns = tuple(
-            Column(name, "text") if name in texts else _learn_column(frame[name], name, content)
+            Column(name, "text") if name in texts else _learn_column(by_name[name], name, content)
             for name, content in contents.items()
         )
         for name in strings:
@@ -96,7 +97,7 @@ def encode_outcome(y: Values, classes: bool = False) -> Outcome:
 
 def _learn_column(series: pd.Series, name: str, content: str) -> Column:
     if content == "numbers":
-        refuse_huge(np.nanmax(np.abs(numbers_of(series, name)), initial=0), f"Column {name!r}")
+        refuse_huge(np.fmax.reduce(np.abs(numbers_of(series, name)), initial=0), f"Column {name!r}")
         return Column(name)
     if content == "truths":
         return Column(name, "logical")

@@ -11,7 +11,7 @@ from circumflex.common.arguments import named_arguments
 from circumflex.common.arrays import Ints
 from circumflex.common.display import Part, Printable, WholeTable
 from circumflex.common.errors import FitError, InputError, warn
-from circumflex.common.stored import stored
+from circumflex.common.stored import require_sound, stored
 from circumflex.methods.base.method import Grid, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, Setting
@@ -208,25 +208,13 @@ class Fit(Printable):
 
     def held_out_predictions(self, final: bool = True) -> list[HeldOutPredictions]:
         """What `roc`, `thresholder` and their kin read: those of the chosen candidate, or of every candidate."""
-        pred, grid = self.tuning.pred, self.record.grid
-        if pred is None or not (final or self.control.save_predictions == "all" or len(grid) == 1):
-            saved = "final" if final else "all"
-            raise InputError(
-                f'This fit lacks those held-out predictions. Resample it, with save_predictions="{saved}".'
-            )
-        found = []
-        for candidate in [self.tuning.best] if final else grid:
-            own = pred[
-                np.all(
-                    [pred[name].map(repr) == repr(value) for name, value in candidate.items()] or [np.ones(len(pred))],
-                    axis=0,
-                )
-            ]
-            about = candidate or {"parameter": "none"}, self.record.label, len(grid) > 1
-            found.append(
-                held_out_predictions(self.inputs, *read_pred(own, self.inputs, self.control.class_probs), *about)
-            )
-        return found
+        if not self.levels:
+            raise InputError(f"This fit predicts the number {self.data.y.name!r}, not classes. See fit.results.")
+        grid = self.record.grid
+        return [
+            held_out_predictions(self.inputs, *self._held_out_by(one), one, self.record.label, len(grid) > 1)
+            for one in ([self.tuning.best] if final else grid)
+        ]
 
     def resampled(self) -> Resampled:
         """What `resamples` reads."""
@@ -284,6 +272,22 @@ class Fit(Printable):
             return self.pipeline.predict(x, len(self.levels), probabilities, stream), index
         except FitError as error:
             raise InputError(f"Cannot predict: {str(error).rstrip('.')}.") from error
+
+    def _held_out_by(self, candidate: Candidate) -> tuple[Ints, Ints, Prediction]:
+        tuning, pred = self.tuning, self.tuning.pred
+        if candidate == tuning.best and tuning.best_predictions is not None:
+            rows = list(map(self.splits.held_out, range(len(self.splits))))
+            resamples = np.repeat(np.arange(len(rows)), list(map(len, rows)))
+            require_sound(len(tuning.best_predictions[0]) == len(resamples))
+            return np.concatenate(rows), resamples, Prediction(*tuning.best_predictions)
+        for name, value in candidate.items():
+            pred = None if pred is None else pred[pred[name].map(repr) == repr(value)]
+        if pred is None or pred.empty:
+            saved = "final" if candidate == tuning.best else "all"
+            raise InputError(
+                f'This fit lacks those held-out predictions. Resample it, with save_predictions="{saved}".'
+            )
+        return read_pred(pred, self.inputs, self.control.class_probs)
 
     def _training_index(self) -> pd.Index:
         if self.inputs.index is not None:

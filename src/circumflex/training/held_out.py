@@ -30,7 +30,7 @@ def held_out_predictions(
         pd.Index(inputs.kept_rows[rows]) if inputs.index is None else inputs.index[rows],
         resamples[kept],
         rows if groups is None else groups[rows],
-        settings,
+        settings or {"parameter": "none"},
         label,
         chosen,
     )

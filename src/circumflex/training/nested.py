@@ -126,9 +126,8 @@ def nested(
         class_counts=held_out.class_counts,
         held_out=held_out,
     )
-    outer_label = outer.scheme.label if outer.index is None else f"Given by index ({len(splits)} resamples)"
     chosen = pd.DataFrame(choices, index=range(len(splits))).assign(Resample=list(splits.names))
-    return Nested(training.method.label or training.method.name, (outer_label, control.scheme.label), chosen, resampled)
+    return Nested(training.method.label or training.method.name, (outer.label, control.scheme.label), chosen, resampled)
 
 
 def _checked_outer(outer: object, inner: TrainControl) -> TrainControl:

@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from circumflex.common.arrays import Floats
+from circumflex.common.arrays import Floats, Ints
 
 _TOLERANCE_PERCENT = 1.5
 
 
-def select(rule: str, means: Floats, standard_errors: Floats, maximize: bool) -> int:
-    """The position of the choice among candidates that are ordered simplest first."""
+def select(rule: str, means: Floats, standard_errors: Floats, maximize: bool) -> Ints:
+    """For each row of means, the position of the choice among candidates that are ordered simplest first."""
     gains = means if maximize else -means
-    best = int(np.nanargmax(gains))
+    best = np.where(np.isnan(gains), -np.inf, np.maximum(gains, np.finfo(float).min)).argmax(axis=1)
+    if rule == "best":
+        return np.asarray(best)
+    top = np.take_along_axis(gains, best[:, None], axis=1)
     with np.errstate(invalid="ignore", divide="ignore"):
         if rule == "oneSE":
-            good_enough = gains >= gains[best] - standard_errors[best]
-        elif rule == "tolerance":
-            good_enough = (gains[best] - gains) / abs(gains[best]) * 100 < _TOLERANCE_PERCENT
+            good_enough = gains >= top - standard_errors[best, None]
         else:
-            return best
-    return int(good_enough.argmax()) if good_enough.any() else best
+            good_enough = (top - gains) / abs(top) * 100 < _TOLERANCE_PERCENT
+    return np.where(good_enough.any(axis=1), good_enough.argmax(axis=1), best)

@@ -96,7 +96,7 @@ class Training:
         keeps_predictions = pools or self.control.save_predictions != "none"
         with ExitStack() as stack:
             ledger = None
-            if self.control.scheme.suits_corrected_test:
+            if self.control.scheme.scores_each_resample:
                 opened = Ledger.opened(self.inputs.data, plan.splits, len(plan.grid), self.control.class_probs)
                 ledger = stack.enter_context(opened)
             scorer = None if pools else self.scorer
@@ -119,7 +119,7 @@ class Training:
             loop = Loop(self.pipeline, splits, work, sample_kind, scorer, predicts, out_of_bag, advance)
             with closing(loop.run(self.n_jobs if self.control.allow_parallel else 1)) as resamples:
                 for name, resample in zip(splits.names, resamples, strict=True):
-                    if ledger:
+                    if ledger and len(splits) - len(trials) <= len(ledger.held_out):  # past any fit on all rows
                         ledger.write([trial.prediction for trial in resample])
                     trials.append(resample if keeps_predictions else [one.without_prediction() for one in resample])
                     if self.control.verbose_iter:

@@ -27,8 +27,8 @@ from circumflex.training.plan import Plan
 from circumflex.training.resampled import HeldOut
 from circumflex.training.selection import select
 
-Chooser = Callable[[Floats], int]
-"""From each candidate's score to the position of the one that the selection rule picks."""
+Chooser = Callable[[Floats], list[int]]
+"""From rows with each candidate's score to the positions that the selection rule picks."""
 
 
 @stored("Tuning")
@@ -46,6 +46,7 @@ class Tuning:
     class_counts: Ints | None
     failures: tuple[tuple[str, Candidate, str], ...]  # resample, candidate and cause
     held_out: HeldOut | None = None  # for comparisons, where the scheme allows them
+    best_predictions: tuple[Floats, Floats | None] | None = None  # held out: the classes, and any probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,22 +81,17 @@ class Tally:
         if not scheme.tunes:
             return Tuning(metric, maximize, (), grid[0], _grid_frame(grid).iloc[:0], None, None, None, ())
 
-        estimates = scheme.estimates(scores)
-        columns = {
-            name + suffix: values
-            for suffix, by_metric in estimates.items()
-            for name, values in zip(metrics, by_metric, strict=True)
-        }
+        columns = scheme.columns(metrics, scores)
         choose = self._chooser(method, columns, metric, maximize)
         if len(grid) > 1 and np.isnan(columns[metric]).all():
             raise InputError(
                 f"{metric} is undefined for every candidate, so none can be chosen. Choose another metric, or hold "
                 "out more rows in each resample."
             )
-        best = choose(columns[metric])
+        (best,) = choose(columns[metric][None])
         everyone = range(len(grid))
         saved = {"all": everyone, "final": [best], "none": everyone if scheme.pools else []}
-        predicted = saved[str(control.save_predictions)]
+        predicted, ledger = saved[str(control.save_predictions)], self.ledger
         return Tuning(
             metric,
             maximize,
@@ -106,7 +102,8 @@ class Tally:
             self._prediction_table(predicted) if predicted else None,
             _class_counts([row[best] for row in self.resampled], y) if scheme.has_resamples else None,
             failures,
-            self._held_out(self.ledger, metrics, metric, choose) if self.ledger else None,
+            self._held_out(ledger, metrics, metric, choose) if ledger and scheme.suits_corrected_test else None,
+            ledger.read([best] * len(self.splits))[1:] if ledger and y.has_classes else None,
         )
 
     def _failures(self) -> tuple[tuple[str, Candidate, str], ...]:
@@ -147,12 +144,10 @@ class Tally:
         )
 
     def _chooser(self, method: Method, columns: Mapping[str, Floats], metric: str, maximize: bool) -> Chooser:
-        if len(self.grid) == 1:
-            return lambda means: 0
         order = np.array(method.simplest_first(self.plan.grid))
         errors = columns.get(f"{metric}SD", np.full(len(order), np.nan))[order] / np.sqrt(max(len(self.splits), 1))
         rule = self.control.selection_function
-        return lambda means: int(order[0 if np.isnan(means).all() else select(rule, means[order], errors, maximize)])
+        return lambda means: order[select(rule, means[:, order], errors, maximize)].tolist()
 
     def _held_out(self, ledger: Ledger, metrics: Sequence[str], metric: str, choose: Chooser) -> HeldOut:
         choices = [0] * len(self.trials)
@@ -163,7 +158,7 @@ class Tally:
             else:
                 scores = others.scores(lambda made: self.scorer(*made).get(metric, np.nan))
             scores[np.array([[trial.failure is not None for trial in row] for row in self.trials])] = np.nan
-            choices = [choose(row) for row in scores]
+            choices = choose(scores)
         chosen = [row[choice] for row, choice in zip(self.trials, choices, strict=True)]
         return held_out_of(chosen, metrics, ledger.read(choices))
 

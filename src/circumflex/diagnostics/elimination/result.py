@@ -79,8 +79,10 @@ class Elimination(Printable):
 
     def held_out_predictions(self, final: bool = True) -> list[HeldOutPredictions]:
         """What `roc`, `confusion_matrix` and their kin read."""
-        if not final:
-            raise InputError("rfe keeps the held-out predictions of the chosen size alone. Leave final out.")
+        if not final or not self.final.levels:
+            raise InputError(
+                "rfe offers its held-out predictions only for classes, and for the chosen size. See .pred."
+            )
         has_probabilities = len(self.pred.columns.difference(["pred", "obs", "rowIndex", "Resample", "weights"])) > 0
         about = {"Variables": self.opt_size}, self.final.record.label, len(self.results) > 1
         return [held_out_predictions(self.inputs, *read_pred(self.pred, self.inputs, has_probabilities), *about)]

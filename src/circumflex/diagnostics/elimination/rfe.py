@@ -134,7 +134,7 @@ def _draw_as_caret_tests_the_summary(y: Outcome, stream: Stream) -> None:
 def _chosen(control: RfeControl, means: Floats, metric: str, maximize: bool) -> int:
     if np.isnan(means).all():
         raise InputError(f"{metric} is undefined for every size, so none can be chosen. Choose another metric.")
-    return select(control.selection_function, means, np.zeros(len(means)), maximize)
+    return int(select(control.selection_function, means[None], np.zeros(len(means)), maximize)[0])
 
 
 def _most_important(variables: pd.DataFrame, names: Sequence[str]) -> list[int]:

@@ -13,6 +13,19 @@ from circumflex.inference.comparison.corrected import plain_difference, t_tests
 from circumflex.inference.comparison.scores import Scores
 
 
+class Matrices(Printable, dict[str, pd.DataFrame]):
+    """caret's matrix for each metric: mean differences above the diagonal, adjusted p-values below."""
+
+    def _parts(self) -> list[Part]:
+        return [
+            "p-value adjustment: bonferroni. Upper diagonal: estimates of the difference. "
+            "Lower diagonal: p-value for H0: difference = 0.",
+            *((metric, _as_text(matrix)) for metric, matrix in self.items()),
+            "These are caret's tests. They treat overlapping resamples as independent, so their p-values are "
+            "too small. Draw conclusions from compare().",
+        ]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Differences(Printable):
     """Uncorrected paired t tests, as caret computes them. `table` has a row for each metric and pair `a`, `b`."""
@@ -20,9 +33,9 @@ class Differences(Printable):
     models: tuple[str, ...]
     table: pd.DataFrame
 
-    def summary(self) -> dict[str, pd.DataFrame]:
-        """caret's matrix for each metric: mean differences above the diagonal, adjusted p-values below."""
-        matrices = {}
+    def summary(self) -> Matrices:
+        """A dict with caret's matrix for each metric."""
+        matrices = Matrices()
         for metric, rows in self.table.groupby("metric", sort=False):
             matrix = np.full((len(self.models), len(self.models)), np.nan)
             above = np.triu_indices(len(self.models), 1)
@@ -31,13 +44,7 @@ class Differences(Printable):
         return matrices
 
     def _parts(self) -> list[Part]:
-        return [
-            "p-value adjustment: bonferroni. Upper diagonal: estimates of the difference. "
-            "Lower diagonal: p-value for H0: difference = 0.",
-            *((metric, _as_text(matrix)) for metric, matrix in self.summary().items()),
-            "These are caret's tests. They treat overlapping resamples as independent, so their p-values are "
-            "too small. Draw conclusions from compare().",
-        ]
+        return self.summary()._parts()
 
 
 def caret_differences(by_metric: Mapping[str, Mapping[str, Scores]]) -> Differences:

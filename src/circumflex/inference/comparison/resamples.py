@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from circumflex.common.arguments import named_arguments, one_of, unusable
-from circumflex.common.display import Part, Printable
+from circumflex.common.display import Part, Printable, WholeTable
 from circumflex.common.errors import InputError, listed, unknown
 from circumflex.inference.comparison.collected import Collected, collect
 from circumflex.inference.comparison.comparison import Comparison, compare_scores
@@ -91,7 +91,7 @@ class Resamples(Printable):
         table = _summary({metric: self._from_counts(metric, average) for metric in metrics})
         parts = ["Mean", "SE", "Corrected SE"]
         columns = {metric: table.loc[metric, parts].unstack() for metric in metrics}
-        return _WholeTable(columns).rename_axis(["statistic", "model"])
+        return WholeTable(columns).rename_axis(["statistic", "model"])
 
     @named_arguments
     def diff(self, metric: str | Sequence[str] | None = None, *, average: str | None = None) -> Differences:
@@ -238,17 +238,6 @@ def resamples(fits: Mapping[str, HasResamples] | Sequence[HasResamples]) -> Resa
     return Resamples(collect(fits))
 
 
-class _WholeTable(pd.DataFrame):  # type: ignore[misc]
-    """Prints every column, however narrow the terminal."""
-
-    @property
-    def _constructor(self) -> "type[_WholeTable]":
-        return _WholeTable
-
-    def __repr__(self) -> str:
-        return str(self.to_string())
-
-
 def _summary(by_metric: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
     rows = {
         (metric, name): [model.mean, model.naive_se, model.corrected_se, *_quartiles(model), model.missing]
@@ -256,7 +245,7 @@ def _summary(by_metric: Mapping[str, Mapping[str, Scores]]) -> pd.DataFrame:
         for name, model in scores.items()
     }
     columns = ["Mean", "SE", "Corrected SE", "Min.", "1st Qu.", "Median", "3rd Qu.", "Max.", "NA's"]
-    return _WholeTable(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["metric", "model"]), columns)
+    return WholeTable(list(rows.values()), pd.MultiIndex.from_tuples(rows, names=["metric", "model"]), columns)
 
 
 def _quartiles(model: Scores) -> list[float]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from circumflex.common.arguments import named_arguments
-from circumflex.common.errors import InputError
+from circumflex.common.display import Heading, Part, Printable
+from circumflex.common.errors import InputError, listed
 from circumflex.tables.encoded import Column
 from circumflex.tables.formulas.computing import Computed
 from circumflex.tables.formulas.design import Design, Part, model_matrix
@@ -14,8 +15,8 @@ from circumflex.tables.frames import Table, as_frame
 from circumflex.tables.schema import Schema
 
 
-@dataclass(frozen=True, eq=False)
-class DummyVars:
+@dataclass(frozen=True, eq=False, repr=False)
+class DummyVars(Printable):
     """A learned dummy coding."""
 
     schema: Schema
@@ -34,6 +35,14 @@ class DummyVars:
         if len(term) > 1 or column.name not in self.prefixes:
             return term
         return [(Computed(values, Column(self.prefixes[column.name], column.kind, column.levels)), every_level)]
+
+    def _parts(self) -> list[Part]:
+        factors = [column.name for column in self.schema.columns if column.kind != "numeric"]
+        lines = [
+            f"{len(self.schema.columns)} variables, {len(factors)} of them factors: {listed(factors)}",
+            "A full rank encoding is used" if self.full_rank else "A less than full rank encoding is used",
+        ]
+        return [Heading("Dummy Variable Object"), lines]
 
 
 @named_arguments
