@@ -14,7 +14,8 @@ UNLIKE_REPEATS = {"check_sample_weight_equivalence_on_dense_data": "as in R, min
 
 
 @parametrize_with_checks([cx.CARTClassifier(), cx.CARTRegressor()], expected_failed_checks=lambda _: UNLIKE_REPEATS)
-def test_scikit_learn_conventions(estimator, check):
+def test_scikit_learn_conventions(estimator, check, monkeypatch):
+    monkeypatch.setenv("SCIPY_ARRAY_API", "1")  # or one check is skipped
     check(estimator)
 
 

@@ -14,7 +14,8 @@ from circumflex.tables.schema import encode_outcome
 def paired_outcomes(predicted: object, observed: object, classes: bool = False) -> tuple[Outcome, Outcome]:
     """Both sides encoded on the same levels, row for row, and without gaps."""
     guessed = as_series(predicted, "predicted").rename("predicted")
-    truth = aligned(predicted, observed, ("predicted", "observed")).rename("observed")
+    rows = predicted if isinstance(predicted, pd.Series | pd.DataFrame) else range(len(guessed))
+    truth = aligned(rows, observed, ("predicted", "observed")).rename("observed")
     if truth.empty:
         raise InputError("There are no rows to score. Pass at least one prediction.")
     for side in (guessed, truth):

@@ -186,7 +186,7 @@ def roc_test(a: RocCurve, b: RocCurve, paired: bool | None = None) -> RocTest:
     --------
     >>> classes = [0, 0, 0, 1, 1, 1]
     >>> round(roc_test(roc(classes, [1, 2, 4, 3, 5, 6]), roc(classes, [1, 5, 4, 3, 2, 6])).p_value, 3)
-    0.289
+    0.221
     """
     one, other = _checked(a, "roc_test").scored, _checked(b, "roc_test").scored
     partners = _partners(one, other)

@@ -1,6 +1,6 @@
 """What the curves are drawn from: observed classes beside a score for each row, given as such or held by a fit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -75,14 +75,14 @@ def scored(
     truth = as_series(first, "observed")
     observed = encode_outcome(_complete(truth, "observed classes"), classes=True)
     _require_two_classes(observed, needer)
-    columns = _columns(second)
+    columns, rows = _columns(second), truth if isinstance(first, pd.Series) else range(len(truth))
     named = [code for code, level in enumerate(observed.levels) if label_text(level) in columns]
     event = position_of(positive, observed, named[0] if len(named) == len(columns) == 1 else default)
     if len(named) == len(columns) == 2:  # what predict_proba gives
         columns = {name: values for name, values in columns.items() if name == label_text(observed.levels[event])}
-    people = np.arange(len(truth)) if groups is None else group_codes(aligned(first, groups, ("observed", "groups")))
+    people = np.arange(len(truth)) if groups is None else group_codes(aligned(rows, groups, ("observed", "groups")))
     rest = observed.values == event, observed.levels[event], truth.index, np.zeros(len(truth), np.int64), people
-    return [Scored(name, _numbers(first, values), *rest) for name, values in columns.items()]
+    return [Scored(name, _numbers(rows, values), *rest) for name, values in columns.items()]
 
 
 def position_of(positive: Label | None, observed: Outcome, default: int = 0) -> int:
@@ -121,7 +121,7 @@ def _columns(given: Table | object) -> dict[str, object]:
     return {"score" if name is None else label_text(name): given}
 
 
-def _numbers(observed: object, given: object) -> Floats:
+def _numbers(observed: Sized, given: object) -> Floats:
     series = _complete(aligned(observed, given, ("observed", "scores")), "scores")
     if content_of(series, "scores") != "numbers" or not np.isfinite(numbers := series.to_numpy(np.float64)).all():
         raise InputError("The scores must be finite numbers, such as a column of predict_proba(). They come second.")

@@ -19,4 +19,4 @@ def select(rule: str, means: Floats, standard_errors: Floats, maximize: bool) ->
             good_enough = gains >= top - standard_errors[best, None]
         else:
             good_enough = (top - gains) / abs(top) * 100 < _TOLERANCE_PERCENT
-    return np.where(good_enough.any(axis=1), good_enough.argmax(axis=1), best)
+    return np.asarray(np.where(good_enough.any(axis=1), good_enough.argmax(axis=1), best))

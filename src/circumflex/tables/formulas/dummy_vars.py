@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from circumflex.common import display
 from circumflex.common.arguments import named_arguments
-from circumflex.common.display import Heading, Part, Printable
 from circumflex.common.errors import InputError, listed
 from circumflex.tables.encoded import Column
 from circumflex.tables.formulas.computing import Computed
@@ -16,7 +16,7 @@ from circumflex.tables.schema import Schema
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DummyVars(Printable):
+class DummyVars(display.Printable):
     """A learned dummy coding."""
 
     schema: Schema
@@ -36,13 +36,13 @@ class DummyVars(Printable):
             return term
         return [(Computed(values, Column(self.prefixes[column.name], column.kind, column.levels)), every_level)]
 
-    def _parts(self) -> list[Part]:
+    def _parts(self) -> list[display.Part]:
         factors = [column.name for column in self.schema.columns if column.kind != "numeric"]
         lines = [
             f"{len(self.schema.columns)} variables, {len(factors)} of them factors: {listed(factors)}",
             "A full rank encoding is used" if self.full_rank else "A less than full rank encoding is used",
         ]
-        return [Heading("Dummy Variable Object"), lines]
+        return [display.Heading("Dummy Variable Object"), lines]
 
 
 @named_arguments

@@ -5,11 +5,11 @@ A side scores the sum of its squared class counts, or its squared sum, divided b
 
 import math
 
-from numpy import intp, uint64
+from numpy import uint64
 
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.ranger.layout import NONE, Cells, Node, Rows, Rules, Split, Table, Totals
+from circumflex.trees.ranger.layout import NONE, Cells, Node, Rows, Rules, Split, Table, Totals, intp
 from circumflex.trees.ranger.ordering import add_to_cells, chain_in_cells, cut_between, list_rising, take_cell
 
 # In a node with fewer rows than this share of the column's distinct values, R scores gaps on the left only.

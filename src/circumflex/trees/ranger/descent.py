@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
-from numpy import intp, uint64
+from numpy import uint64
 
 from circumflex.common.arrays import Bools, Floats
 from circumflex.common.kernels import inner_kernel, kernel
-from circumflex.trees.ranger.layout import NONE, Links, Trees
+from circumflex.trees.ranger.layout import NONE, Links, Trees, intp
 
 
 @inner_kernel

@@ -58,7 +58,7 @@ def grow_forest(
     classes = np.empty(0, np.int64)
     if has_classes:
         y, classes = pd.factorize(y.astype(np.int64))
-    x, search = np.require(x, np.float64, "CW"), SEARCHES[settings.splitrule]
+    x, search = np.require(x, np.float64, ["C", "W"]), SEARCHES[settings.splitrule]
     grower = _Grower(
         x,
         _table(x, y.astype(np.float64), level_counts, search),

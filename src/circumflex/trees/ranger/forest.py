@@ -17,7 +17,7 @@ class Tally:
     """The answers of trees for some rows, added up in the order of the trees."""
 
     def __init__(self, x: Floats, is_grouped: Bools, classes: Ints) -> None:
-        self._x, self._is_grouped, self._classes = np.require(x, np.float64, "CW"), is_grouped, classes
+        self._x, self._is_grouped, self._classes = np.require(x, np.float64, ["C", "W"]), is_grouped, classes
         self._sums = np.zeros((len(x), max(len(classes), 1)))
         self._first_votes = np.full((len(x), len(classes)), np.iinfo(np.int32).max, np.int32)
         self._trees = 0

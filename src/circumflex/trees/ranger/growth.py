@@ -2,7 +2,7 @@
 
 import math
 
-from numpy import intp, uint64
+from numpy import uint64
 
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import borrowed, inner_kernel, kernel
@@ -22,6 +22,7 @@ from circumflex.trees.ranger.layout import (
     Trees,
     Words,
     Work,
+    intp,
 )
 from circumflex.trees.ranger.maxstat import most_significant_cut
 from circumflex.trees.ranger.random_cuts import best_random_cut

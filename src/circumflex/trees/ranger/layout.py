@@ -4,7 +4,8 @@ A tree's sample is a list of entries, and each node owns a stretch of it. In reg
 the order of R's sums decides ties. Class counts are exact in any order, so there an entry is a row with all its copies.
 """
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,8 @@ from circumflex.common.arrays import Bools, Floats, Ints
 Rows = NDArray[np.uint32]
 Words = NDArray[np.uint64]
 Links = NDArray[np.int32]
+
+intp = cast(Callable[[object], int], np.intp)  # within a kernel, this is what an int is
 
 NONE = -1
 BEST_CUT, RANDOM_CUT, MAXSTAT = range(3)

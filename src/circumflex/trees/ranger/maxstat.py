@@ -6,11 +6,9 @@ Schumacher (1994). A node splits only if one is significant after Benjamini and 
 
 import math
 
-from numpy import intp
-
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import inner_kernel
-from circumflex.trees.ranger.layout import NONE, Cells, Node, Rows, Rules, Split, Table, Totals
+from circumflex.trees.ranger.layout import NONE, Cells, Node, Rows, Rules, Split, Table, Totals, intp
 from circumflex.trees.ranger.ordering import AMOUNT, COPIES, add_to_cells, cut_between, list_rising, take_cell
 
 _ALPHA = 0.5

@@ -1,13 +1,12 @@
 """Permutation importance: how much worse each tree predicts its out-of-bag rows once a predictor is shuffled."""
 
 import numpy as np
-from numpy import intp
 
 from circumflex.common.arrays import Bools, Floats, Ints
 from circumflex.common.kernels import inner_kernel, kernel
 from circumflex.trees.ranger.bagging import Bags
 from circumflex.trees.ranger.descent import find_leaf
-from circumflex.trees.ranger.layout import NONE, Rows, Trees, Words
+from circumflex.trees.ranger.layout import NONE, Rows, Trees, Words, intp
 from circumflex.trees.ranger.twister import shuffle
 
 

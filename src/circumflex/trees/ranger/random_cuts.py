@@ -1,12 +1,12 @@
 """The rule "extratrees" (Geurts, Ernst and Wehenkel, 2006): each predictor offers one split, drawn at random."""
 
-from numpy import intp, uint64
+from numpy import uint64
 
 from circumflex.common.arrays import Floats
 from circumflex.common.kernels import inner_kernel
 from circumflex.trees.ranger.best_cuts import squares
 from circumflex.trees.ranger.descent import is_marked
-from circumflex.trees.ranger.layout import NONE, Node, Rows, Rules, Split, Table, Totals, Words
+from circumflex.trees.ranger.layout import NONE, Node, Rows, Rules, Split, Table, Totals, Words, intp
 from circumflex.trees.ranger.twister import integer_below, real
 
 

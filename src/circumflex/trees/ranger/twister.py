@@ -4,7 +4,7 @@ import numpy as np
 from numpy import uint64
 
 from circumflex.common.kernels import inner_kernel, kernel
-from circumflex.trees.ranger.layout import Rows, Words
+from circumflex.trees.ranger.layout import Rows, Words, intp
 
 _WORDS = 312
 _HALF = 156
@@ -108,7 +108,7 @@ def shuffle(generator: Words, rows: Rows, count: int) -> None:
     if count < 2:
         return
     if count % 2 == 0:
-        partner = integer_below(generator, np.intp(2))
+        partner = integer_below(generator, intp(2))
         rows[1], rows[partner] = rows[partner], rows[1]
     for i in range(2 - count % 2, count, 2):
         both = integer_below(generator, (i + 1) * (i + 2))
