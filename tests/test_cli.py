@@ -42,7 +42,7 @@ def test_the_example_writes_the_bundled_files_and_runs_them(tmp_path, monkeypatc
     run = cx.Study.run
 
     def run_lm_only(study, *arguments, **options):
-        study.settings = replace(study.settings, models=("lm",))
+        study.settings = replace(study.settings, models=study.settings.models[:1])
         return run(study, *arguments, **options)
 
     monkeypatch.setattr(cx.Study, "run", run_lm_only)
@@ -50,7 +50,7 @@ def test_the_example_writes_the_bundled_files_and_runs_them(tmp_path, monkeypatc
     assert done.exit_code == 0
     assert "simulated" in done.stdout
     assert "fewer partitions" in done.stdout
-    assert "15/15" in done.stderr
+    assert "18/18" in done.stderr
     for name in ("simulated_ratings.csv", "simulated_study.toml"):
         assert (tmp_path / "new" / name).read_text() == (DATA / name).read_text()
     assert "simulated" in (tmp_path / "new" / "report.html").read_text(encoding="utf-8")

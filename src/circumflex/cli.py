@@ -23,6 +23,7 @@ app = typer.Typer(
 )
 
 Jobs = Annotated[int, typer.Option(metavar="N", show_default=False, help="Worker processes. Default: one per core.")]
+ReadingOption = Annotated[str | None, typer.Option(metavar="TEXT", help="As for read_table, if DATA needs it.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -99,6 +100,34 @@ def replicate(
 
         if not replicate_file(file, name, out, quick, encoding, jobs, say):
             raise typer.Exit(1)
+
+
+@app.command()
+def predict(
+    fit: Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit, such as one in a study's models folder.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help="The file of new answers.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="A .csv or .xlsx file: the answers, with predictions.")],
+    missing: Annotated[
+        list[str] | None, typer.Option(metavar="[COLUMN=]CODE", help="A code for a missing answer. Can be repeated.")
+    ] = None,
+    no_other_codes: Annotated[
+        bool, typer.Option("--no-other-codes", help="Take any other value, even -99, for a true answer.")
+    ] = False,
+    sheet: ReadingOption = None,
+    sep: ReadingOption = None,
+    decimal: ReadingOption = None,
+    encoding: ReadingOption = None,
+    trusted: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A class of your own in the fit, as for load.")
+    ] = None,
+) -> None:
+    """Predict new answers with a saved fit."""
+    with _plain_errors(stopped="Stopped."):
+        from circumflex.study.predicting import Reading, predict_file
+        from circumflex.study.terminal import say
+
+        reading = Reading(missing or (), no_other_codes, sheet, sep, decimal, encoding)
+        say(predict_file(fit, data, out, reading, trusted or ()))
 
 
 def _run(spec: Path, out: Path, jobs: int, scheduler: str | None = None, cross_check: bool = False) -> None:

@@ -94,7 +94,7 @@ def test_a_worker_with_other_code_under_the_same_version_is_refused(other, tmp_p
 def test_an_error_in_a_fit_comes_back_as_it_is(client):
     study = small_study(models=["lm"])
     study.samples[0].answers["mental"] = float("inf")
-    with pytest.raises(cx.InputError, match="lm on TLX, partition"):
+    with pytest.raises(cx.InputError, match=r"lm on TLX, .*infinite value"):
         study.run(scheduler=client.scheduler.address)
 
 

@@ -13,7 +13,7 @@ import pytest
 import circumflex as cx
 from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
 from circumflex.plots.tree import tree_plot
-from circumflex.study.report.parts import csv_bytes
+from circumflex.study.files import csv_bytes
 from study_cases import files_in, small_study
 
 SCRIPT, FORMULA, MATHS = "<script>alert(1)</script>", "=1+1", "$_{x$"
@@ -61,7 +61,7 @@ def test_the_report_has_every_part_with_the_verdicts_first(page):
 def test_every_table_and_figure_is_also_a_file_with_a_plain_name(out, page):
     named = re.findall('<span class="file">(.*?)</span>', page)
     written = [name for name in files_in(out) if name.startswith(("tables", "figures", "models"))]
-    assert sorted(named) == sorted(written)
+    assert sorted(named) == sorted(name for name in written if not name.endswith(".fit"))
     assert all(re.fullmatch(r"[a-z]+/[a-z0-9-]+\.[a-z]+", name) for name in written)
     assert page.count("<table>") == len(list(out.glob("tables/*.csv")))
     assert page.count("<img ") == len(list(out.glob("figures/*.svg")))

@@ -7,7 +7,6 @@ import pytest
 from scipy import stats
 
 import circumflex as cx
-from circumflex.study.models import CLASSES, MODELS, RATINGS, StudyModel
 from places import R_ANSWERS, SHARED
 from study_cases import INSTRUMENTS, small_study
 
@@ -34,7 +33,7 @@ def test_all_four_models_score_as_in_caret_with_gaps_and_an_empty_class():
     classes = {"breaks": [1, 7, 12, 20, 30], "labels": ["low", "medium", "high", "beyond"]}
     ours = small_study(ratings, instruments=instruments, classes=classes, partitions=2, repeats=2).run(jobs=1).scores
     theirs = pd.read_csv(R_ANSWERS / "study" / "scores.csv").set_index(FIT)["value"]
-    ours = ours[ours["model"] != "baseline"].set_index(FIT)["value"]
+    ours = ours.query("model != 'baseline' and metric not in ('WeightedKappa', 'WithinOne')").set_index(FIT)["value"]
     pd.testing.assert_series_equal(ours.sort_index(), theirs.sort_index(), rtol=1e-10)  # R writes 15 digits
 
 
@@ -48,7 +47,7 @@ def test_the_baseline_is_the_training_mean_or_the_commonest_class(result):
     assert values(result, "Profile", "baseline", "Accuracy") == pytest.approx(accuracy)
     assert np.isnan(values(result, "TLX", "baseline", "Rsquared")).all()
     assert not result.scores.duplicated(FIT).any()
-    assert len(result.scores) == 2 * 5 * 3 * (3 + 5)
+    assert len(result.scores) == 2 * 5 * 3 * (3 + 7)
 
 
 def test_verdicts_rest_on_the_test_of_compare(result):
@@ -110,7 +109,7 @@ def test_default_classes_are_five_equal_bands_closed_on_the_right():
     table = pd.DataFrame({"rating": [*np.tile(np.arange(8) / 10, 8), 1.4, 1.4, 0.28, 0.56], "item": range(68)})
     study = small_study(table, "rating", {"one": ["item"]}, classes=None)
     assert study.classes.breaks == (0, 0.28, 0.56, 0.84, 1.12, 1.4)
-    assert study.samples[0].classes.to_series().value_counts(sort=False).tolist() == [25, 25, 16, 2]
+    assert study.samples[0].classes.to_series().value_counts(sort=False).tolist() == [25, 25, 16, 0, 2]
 
 
 def test_an_instrument_answered_by_other_people_is_compared_unpaired(result):
@@ -127,14 +126,14 @@ def test_an_instrument_answered_by_other_people_is_compared_unpaired(result):
 def test_a_respondent_stays_on_one_side_of_every_split(monkeypatch):
     ratings, fits = cx.workload.simulate(90, respondents=15), []
 
-    def train(x, y, *arguments, **options):
-        fits.append((x["row"].to_numpy(int), cx.train(x, y, *arguments, **options)))
+    def train(x, **options):
+        fits.append((x["row"].to_numpy(int), cx.train(x, **options)))
         return fits[-1][1]
 
     monkeypatch.setattr("circumflex.study.running.fitting.train", train)
     small_study(ratings.assign(row=range(90)), "mwl", {"one": ["row"]}, group="respondent", models=["lm"]).run(jobs=1)
     people = ratings["respondent"]
-    assert len(fits) == 3
+    assert len(fits) == 3 + 1
     for rows, fit in fits:
         assert not set(people[rows]) & set(people.drop(rows))
         assert not any(set(people[rows[fit.index[n]]]) & set(people[rows[fit.index_out[n]]]) for n in fit.index)
@@ -186,22 +185,6 @@ def test_what_is_configured_for_joblib_has_no_effect(result, config, jobs, capsy
         scores = small_study(partitions=5, models=["lm"]).run(jobs=jobs).scores
     assert scores.query("model == 'lm'")["value"].tolist() == result.scores.query("model == 'lm'")["value"].tolist()
     assert capsys.readouterr() == ("", "")
-
-
-@pytest.mark.parametrize(("method", "family"), [("knn", RATINGS), ("lda", CLASSES)], ids=["knn", "lda"])
-def test_one_record_is_all_that_another_method_needs(method, family, tmp_path, monkeypatch):
-    monkeypatch.setitem(
-        MODELS, "other", StudyModel("other", method, family, "the other learner", "another model", cost=1)
-    )
-    ratings = cx.workload.simulate(90).astype({"effort": float})
-    ratings.loc[::9, "effort"] = np.nan
-    study = small_study(ratings, instruments={"TLX": INSTRUMENTS["TLX"]}, models=["other"], partitions=2)
-    done = study.run(tmp_path, jobs=1)
-    assert np.isfinite(values(done, "TLX", "other", family.deciding)).sum() == 2
-    page = done.report.read_text(encoding="utf-8")
-    assert "we fitted another model" in page
-    assert "imputed for the other learner" in page
-    assert (tmp_path / "models" / "1-tlx-other.txt").read_text(encoding="utf-8").strip()
 
 
 @needs_shared

@@ -12,14 +12,7 @@ import circumflex as cx
 from study_cases import files_in, small_study, write_spec
 
 ONE = {"TLX": ["mental", "effort"]}
-
-
-@pytest.fixture(autouse=True)
-def blank_figures(monkeypatch):
-    """Drawing takes most of a small study's time, and test_report.py looks at it."""
-    monkeypatch.setattr(
-        "circumflex.study.report.parts.Picture.of", classmethod(lambda cls, name, text, *_: cls(name, text, b""))
-    )
+pytestmark = pytest.mark.usefixtures("blank_figures")
 
 
 def run(out, data=None, progress=None, **changes):
@@ -40,12 +33,16 @@ def test_a_stopped_study_does_only_what_is_left_and_gives_the_same_files(tmp_pat
     assert not (tmp_path / "stopped" / "scores.csv").exists()
     heard = []
     assert run(tmp_path / "stopped", models=None, progress=lambda done, total: heard.append(done)).reused == 7
-    assert heard == list(range(7, 13))
+    assert heard == list(range(7, 17))
     run(tmp_path / "whole", models=None)
     stopped, whole = files_in(tmp_path / "stopped"), files_in(tmp_path / "whole")
     timed = ("checkpoints/", "report.html", "tables/speed-and-size.csv")
     assert stopped.keys() == whole.keys()
-    assert [name for name in whole if stopped[name] != whole[name] and not name.startswith(timed)] == []
+    changed = [name for name in whole if stopped[name] != whole[name] and not name.startswith(timed)]
+    assert all(name.endswith(".fit") for name in changed)  # a fit holds its times
+    assert all(
+        cx.load(tmp_path / "stopped" / n).results.equals(cx.load(tmp_path / "whole" / n).results) for n in changed
+    )
 
 
 def test_damaged_checkpoints_are_redone(tmp_path):
@@ -57,6 +54,8 @@ def test_damaged_checkpoints_are_redone(tmp_path):
     newer.write_text(json.dumps(json.loads(newer.read_text()) | {"format": 99}))
     swapped.write_bytes(whole.read_bytes())
     other.write_text("[]")
+    [final] = tmp_path.glob("checkpoints/*.fit")
+    final.write_bytes(final.read_bytes()[:-1])
     assert run(tmp_path, partitions=6).reused == 1
     assert (tmp_path / "scores.csv").read_bytes() == scores
 
@@ -79,13 +78,15 @@ def test_a_changed_spec_or_file_never_reuses_a_fit(tmp_path, change):
     run(tmp_path, models=["rpart_class"], partitions=1)
     if "data" in change:
         change = {"data": change["data"](cx.workload.simulate(90))}
-    assert run(tmp_path, models=["rpart_class"], partitions=1, **change).reused == 0
+    # The final model, on all rows, owes nothing to the share that trains.
+    assert run(tmp_path, models=["rpart_class"], partitions=1, **change).reused == ("p" in change)
+    assert len(list(tmp_path.glob("checkpoints/*.fit"))) == 1
     assert len(checkpoints(tmp_path)) == 1
 
 
 def test_another_version_never_reuses_a_fit(tmp_path, monkeypatch):
     run(tmp_path)
-    assert run(tmp_path).reused == 3
+    assert run(tmp_path).reused == 4
     monkeypatch.setattr(cx, "__version__", "99")
     assert run(tmp_path).reused == 0
 
@@ -96,12 +97,14 @@ def test_a_rerun_removes_our_stale_files_and_no_others(tmp_path):
     run(out, instruments={"Old": ["skill"], "Older": ["verbal"]})
     theirs = [
         "notes.txt",
+        "models/mine.fit",
+        "models/2-older-lm.fit",
         "tables/mine.csv",
         "figures/1-old.svg",
         "checkpoints/mine.json",
         "tables/1-old-lm-tuning.csv",
     ]
-    for name in theirs:  # the last is ours, but edited
+    for name in theirs:  # two are ours, but edited
         (out / name).write_text("mine")
     (out / "checkpoints" / f".{'0' * 32}.part").write_text("left by a kill")
     run(out)
@@ -162,7 +165,7 @@ def test_a_second_study_in_the_same_folder_is_refused_at_its_start(tmp_path):
     assert heard == ["refused", "refused"]
     run(tmp_path / "alone")
     assert (out / "scores.csv").read_bytes() == (tmp_path / "alone" / "scores.csv").read_bytes()
-    assert run(out).reused == 3
+    assert run(out).reused == 4
 
 
 def test_a_study_in_another_process_holds_the_folder_until_it_is_killed(tmp_path):

@@ -242,7 +242,7 @@ KEYS = st.sampled_from(
     [
         *["data", "target", "seed", "partitions", "p", "folds", "repeats", "sampling", "models", "group", "title"],
         *["classes", "instruments", "breaks", "labels", "items", "sheet", "sep", "decimal", "encoding", "TLX"],
-        "missing",
+        *["missing", "covariates", "reference", "method", "outcome", "tune_grid", "metric", "pre_process", "maxdepth"],
     ]
 )
 
@@ -267,15 +267,17 @@ def folder(tmp_path_factory):
 
 
 @settings(max_examples=150)
-@given(st.sampled_from(["top", "classes", "own"]), KEYS, VALUES)
+@given(st.sampled_from(["top", "classes", "own", "model"]), KEYS, VALUES)
 def test_any_spec_works_or_raises_input_error(folder, where, key, value):
     tables = {
         "top": {"data": '"ratings.csv"', "target": '"mwl"', "seed": "1", "folds": "2"},
         "classes": {"breaks": "[0, 10, 20]"},
         "own": {"items": '["effort"]', "data": '"ratings.csv"'},
+        "model": {"method": '"rpart"', "outcome": '"rating"'},
     }
     tables[where][key] = value
     nested = {"classes": inline(tables["classes"]), "instruments": inline({"A": inline(tables["own"])})}
+    nested["models"] = inline({"m": inline(tables["model"])})
     (folder / "fuzzed.toml").write_text("".join(f"{k} = {v}\n" for k, v in (nested | tables["top"]).items()))
     try:
         assert cx.Study.from_toml(folder / "fuzzed.toml").entries

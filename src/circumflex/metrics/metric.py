@@ -9,7 +9,7 @@ from math import inf, pi
 import numpy as np
 
 from circumflex.common.arrays import Floats
-from circumflex.metrics import influence
+from circumflex.metrics import influence, ordered
 from circumflex.metrics.classes import class_score
 from circumflex.metrics.influence import Linearised, Predictions
 
@@ -58,6 +58,12 @@ def _kappa_variance(score: float, rows: Floats) -> float:
     return _share_variance(max(chance + score * (1 - chance), 0), rows) / (1 - chance) ** 2 if chance < 1 else 0.0
 
 
+def _weighted_kappa_variance(score: float, rows: Floats) -> float:
+    """That of a correlation, which it nearly is (Fleiss and Cohen, 1973), kept off 1."""
+    n = float(rows.sum())
+    return (1 - (score * n / (n + 4)) ** 2) ** 2 / n
+
+
 def _area_variance(score: float, rows: Floats) -> float:
     """Hanley and McNeil's (1982), kept off 0 and 1. Over several classes, it is that of a mean of their areas."""
     sizes, others = rows[rows > 0], rows.sum() - rows[rows > 0]
@@ -86,6 +92,10 @@ _METRICS = {
         textbook_variance=lambda score, rows: 4 * score * (1 - score) ** 2 / rows.sum(), of_all=influence.of_r_squared
     ),
     "Accuracy": replace(_SHARE, of_row=influence.hits),
+    "WithinOne": replace(_SHARE, of_row=ordered.near_hits),
+    "WeightedKappa": Metric(
+        can_be_negative=True, textbook_variance=_weighted_kappa_variance, of_table=ordered.weighted_kappa
+    ),
     "ROC": replace(_AREA, needs=_NEEDS_TWO_CLASSES, of_all=influence.of_roc),
     "logLoss": replace(_LOSS, needs=_NEEDS_PROBABILITIES, of_row=influence.log_losses),
     "AUC": replace(_AREA, needs=_NEEDS_PROBABILITIES, of_all=influence.of_mean_roc),

@@ -1,7 +1,7 @@
 """Checks the answers against the spec, cuts the ratings into classes and draws the partitions."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any, NamedTuple
 
@@ -12,15 +12,16 @@ from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import InputError, listed, unknown
 from circumflex.resampling.rows import Splits
 from circumflex.resampling.splits import create_data_partition
-from circumflex.study.missing import answers_in, text_codes
+from circumflex.study.missing import answers_in, codes_for, text_codes
 from circumflex.study.models import RATINGS, Family
+from circumflex.study.predictors import predictor_in
 from circumflex.study.spec import Classes, Settings, file_options
 from circumflex.tables.columns import group_codes
 from circumflex.tables.encoded import Outcome
 from circumflex.tables.frames import as_frame
 from circumflex.tables.readers.columns import folded, match_column, row_name
 from circumflex.tables.readers.files import read_table
-from circumflex.tables.readers.gaps import Codes, checked_codes
+from circumflex.tables.readers.gaps import Code, Codes, checked_codes
 from circumflex.workload.simulated import BANDS
 
 
@@ -29,16 +30,28 @@ class Sample:
     """One set of people: the rows of one table that have a rating."""
 
     name: str
-    answers: pd.DataFrame  # every item that an instrument uses
+    answers: pd.DataFrame  # every item and covariate, as floats or as a categorical
     items: dict[str, list[str]]  # by instrument
+    covariates: list[str]
     ratings: Outcome
-    classes: Outcome  # without the classes that no row falls into
+    classes: Outcome  # from the lowest that a row falls into to the highest
     groups: Ints | None
     partitions: Splits
+    rows: Ints  # where the rated rows stand in the table
+    index: pd.Index  # their labels there
     unrated: int
+    missing: Codes
 
     def outcome(self, family: Family) -> Outcome:
         return self.ratings if family is RATINGS else self.classes
+
+    def predictors(self, instrument: str) -> pd.DataFrame:
+        return self.answers[self.items[instrument] + self.covariates].set_axis(self.index)
+
+    def codes(self, instrument: str) -> dict[str, list[Code]]:
+        """The missing codes of each predictor that has any."""
+        codes = {name: codes_for(self.missing, name) for name in self.items[instrument] + self.covariates}
+        return {name: sorted(own, key=repr) for name, own in codes.items() if own}
 
 
 class _Source(NamedTuple):
@@ -50,19 +63,21 @@ class _Source(NamedTuple):
     ratings: pd.Series
     group: str | None
     items: dict[str, list[str]]
+    covariates: list[str]
 
 
 def load_samples(
     data: Any,
     target: str,
     group: str | None,
+    covariates: Sequence[str],
     instruments: Mapping[str, Mapping[str, Any]],
     classes: Classes | None,
     settings: Settings,
     missing: Codes,
 ) -> tuple[list[Sample], Classes]:
     """A sample for each table, and the classes that they share."""
-    sources = [_source(*entry, target, group) for entry in _tables(data, instruments, missing)]
+    sources = [_source(*entry, target, group, covariates) for entry in _tables(data, instruments, missing)]
     columns = [str(column) for source in sources for column in source.table.columns]
     for name in (name for source in sources for name in source.missing if name is not None):
         if folded(name) not in map(folded, columns):
@@ -105,6 +120,7 @@ def _source(
     instruments: Mapping[str, Sequence[str]],
     target: str,
     group: str | None,
+    covariates: Sequence[str],
 ) -> _Source:
     def column(wanted: str, role: str) -> str:
         try:
@@ -115,19 +131,24 @@ def _source(
     target, group = column(target, "The target"), group and column(group, "The group")
     if target == group:
         raise InputError(f"{listed([target])} is both the target and the group. Let group name the respondent.")
-    items = {}
-    for instrument, wanted in instruments.items():
-        role = f"The instrument {listed([instrument])}"
-        items[instrument] = found = [column(item, role) for item in wanted]
-        for kind, special in (("target", target), ("group", group)):
-            if special in found:
-                raise InputError(f"{role} lists the {kind} {listed([special])} as an item. Remove it from the items.")
-        if repeated := [item for position, item in enumerate(found) if item in found[:position]]:
-            raise InputError(f"{role} lists the column {listed(repeated[:1])} more than once. Remove the copies.")
+    roles = {target: "target", group: "group"}
+
+    def predictors(wanted: Sequence[str], role: str, kind: str) -> list[str]:
+        found = [column(one, role) for one in wanted]
+        for position, one in enumerate(found):
+            if one in roles:
+                raise InputError(f"{role} lists the {roles[one]} {listed([one])} as {kind}. Remove it from that list.")
+            if one in found[:position]:
+                raise InputError(f"{role} lists the column {listed([one])} more than once. Remove the copies.")
+        return found
+
+    added = predictors(covariates, "The key covariates", "a covariate")
+    roles |= dict.fromkeys(added, "covariate")
+    items = {key: predictors(own, f"The instrument {listed([key])}", "an item") for key, own in instruments.items()}
     ratings = answers_in(table, target, missing)
     if ratings.isna().all():
         raise InputError(f"No row of {name} has a rating in {listed([target])}. Check that it is the right column.")
-    return _Source(name, table, missing, ratings, group, items)
+    return _Source(name, table, missing, ratings, group, items, added)
 
 
 def _equal_bands(ratings: Floats, target: str) -> Classes:
@@ -142,21 +163,36 @@ def _equal_bands(ratings: Floats, target: str) -> Classes:
 
 def _sample(source: _Source, classes: Classes, settings: Settings) -> Sample:
     rated = np.flatnonzero(source.ratings.notna())
-    columns = dict.fromkeys(item for items in source.items.values() for item in items)
-    answers = pd.DataFrame({item: answers_in(source.table, item, source.missing).to_numpy()[rated] for item in columns})
+    columns = dict.fromkeys(name for names in (*source.items.values(), source.covariates) for name in names)
+    whole = {name: predictor_in(source.table, name, source.missing) for name in columns}
+    answers = pd.DataFrame({name: _of_rows(column, rated) for name, column in whole.items()})
     ratings = Outcome(source.ratings.to_numpy()[rated], name=str(source.ratings.name))
     banded = _banded(source, ratings, rated, classes)
     groups = _groups(source, rated, settings)
-    training = create_data_partition(
-        banded.to_series(), settings.partitions, settings.p, seed=settings.seed, group=groups
-    )
-    partitions = Splits(tuple(training.names), len(rated), tuple(training))
+    strata = replace(banded, ordered=False).to_series().cat.remove_unused_categories()
+    training = create_data_partition(strata, settings.partitions, settings.p, seed=settings.seed, group=groups)
     sample = Sample(
-        source.name, answers, source.items, ratings, banded, groups, partitions, len(source.table) - len(rated)
+        name=source.name,
+        answers=answers,
+        items=source.items,
+        covariates=source.covariates,
+        ratings=ratings,
+        classes=banded,
+        groups=groups,
+        partitions=Splits(tuple(training.names), len(rated), tuple(training)),
+        rows=rated,
+        index=source.table.index[rated],
+        unrated=len(source.table) - len(rated),
+        missing=source.missing,
     )
     for partition in range(settings.partitions):
         _check_partition(sample, partition, settings)
     return sample
+
+
+def _of_rows(column: pd.Series, rows: Ints) -> pd.Series:
+    column = column.iloc[rows].reset_index(drop=True)
+    return column.cat.remove_unused_categories() if isinstance(column.dtype, pd.CategoricalDtype) else column
 
 
 def _banded(source: _Source, ratings: Outcome, rated: Ints, classes: Classes) -> Outcome:
@@ -182,7 +218,9 @@ def _banded(source: _Source, ratings: Outcome, rated: Ints, classes: Classes) ->
             f"{row_name(source.table, rated[np.argmax(codes == alone)])}, and is too small to split. Set breaks in "
             f"[classes] that merge it with a neighbour; they are now {breaks}."
         )
-    return Outcome(codes.astype(float), labels, name=ratings.name)
+    # An empty class between others stays, since it sets how far apart they are.
+    spanned = classes.labels[bands[0] : bands[-1] + 1]
+    return Outcome((bands[codes] - bands[0]).astype(float), spanned, ordered=True, name=ratings.name)
 
 
 def _groups(source: _Source, rated: Ints, settings: Settings) -> Ints | None:
@@ -213,4 +251,4 @@ def _check_partition(sample: Sample, partition: int, settings: Settings) -> None
     if np.ptp(sample.classes.values[rows]) == 0:
         raise InputError(f"{where} hold only one class. Raise p, or choose breaks that divide the ratings more evenly.")
     if empty := list(sample.answers.columns[sample.answers.iloc[rows].isna().all()]):
-        raise InputError(f"{where} hold no answer to {listed(empty)}. Remove that item from its instrument.")
+        raise InputError(f"{where} hold no answer to {listed(empty)}. Remove it from the spec.")

@@ -20,14 +20,12 @@ from circumflex.inference.comparison.comparison import (
 from circumflex.inference.comparison.design import Design
 from circumflex.inference.comparison.scores import Scores
 from circumflex.inference.comparison.verdicts import ranked
-from circumflex.metrics.classes import counts_of, mean_class_scores
 from circumflex.metrics.influence import Predictions
 from circumflex.metrics.metric import metric_named
-from circumflex.metrics.scoring import default_scores
 from circumflex.study.data import Sample
-from circumflex.study.models import BASELINE, Entry, Family
+from circumflex.study.final import FinalFit
+from circumflex.study.models import BASELINE, Entry, Family, scores_of
 from circumflex.study.running.fitting import Record, baseline_predictions
-from circumflex.tables.encoded import Outcome
 
 SCORE_COLUMNS = ["instrument", "model", "partition", "metric", "value"]
 _FULL_NAMES = {name: f"macro {name}" for name in ("Precision", "Recall", "F1")}
@@ -150,6 +148,10 @@ class StudyResult(Printable):
     ----------
     scores : DataFrame
         The rows of scores.csv: `instrument`, `model`, `partition`, `metric` and `value`.
+    predictions : DataFrame
+        The rows of predictions.csv: `instrument`, `model`, `partition`, `row`, `observed` and `predicted`.
+    fits : dict of Fit
+        Each model on all rows, as `fits[instrument, model]`.
     verdicts : dict of str
         One finding a line, under "ratings" and "classes".
     findings : dict
@@ -164,6 +166,8 @@ class StudyResult(Printable):
     """
 
     scores: pd.DataFrame
+    predictions: pd.DataFrame
+    fits: dict[Entry, FinalFit]
     findings: dict[str, Findings]
     cross_checks: pd.DataFrame | None
     warnings: list[str]
@@ -191,14 +195,9 @@ def scores_table(findings: Collection[Findings], instruments: Sequence[str]) -> 
 def _by_metric(predicted: Sequence[Floats], family: Family, design: Design) -> ByMetric:
     """From the predictions for each partition's test rows."""
     tests = zip(design.held_out, predicted, strict=True)
-    scores = [_scores_of(design.outcome.take(rows), values) for rows, values in tests]
+    scores = [scores_of(design.outcome.take(rows), values) for rows, values in tests]
     made = Predictions(design.outcome.take(design.rows), np.concatenate(predicted))
     return {
         metric: Scores(np.array([row[metric] for row in scores]), design, _FULL_NAMES.get(metric, metric), made)
         for metric in family.metrics
     }
-
-
-def _scores_of(observed: Outcome, predicted: Floats) -> dict[str, float]:
-    scores = default_scores(observed, predicted)
-    return scores | mean_class_scores(counts_of(observed, predicted)) if observed.has_classes else scores

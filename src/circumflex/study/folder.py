@@ -16,8 +16,8 @@ from circumflex.common.atomic import replacing
 from circumflex.common.errors import InputError
 from circumflex.study.running.checkpoints import Checkpoints
 
-SCORES, REPORT = "scores.csv", "report.html"
-_OUR_NAME = re.compile(r"scores\.csv|report\.html|(tables|figures|models)/[a-z0-9-]+\.(csv|svg|txt)")
+SCORES, PREDICTIONS, REPORT = "scores.csv", "predictions.csv", "report.html"
+_OUR_NAME = re.compile(r"(scores|predictions)\.csv|report\.html|(tables|figures|models)/[a-z0-9-]+\.(csv|svg|txt|fit)")
 
 Written = set[tuple[str, str]]
 """Files by their name and the digest of their content."""
@@ -30,7 +30,7 @@ class Folder:
         self._listing = self.checkpoints.folder / "written.json"
         self._drafts = self.checkpoints.folder / ".drafts"
         with writing_in(path):
-            for output in (path / SCORES, path / REPORT):
+            for output in (path / SCORES, path / PREDICTIONS, path / REPORT):
                 if output.exists() and any(source.exists() and output.samefile(source) for source in inputs):
                     raise InputError(f"The study would replace its own input {str(output)!r}. Choose another folder.")
             self.checkpoints.folder.mkdir(parents=True, exist_ok=True)

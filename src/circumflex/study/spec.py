@@ -17,7 +17,7 @@ from circumflex.common.arguments import one_of, whole_number
 from circumflex.common.errors import InputError, listed, unknown
 from circumflex.preprocessing.sampling import SAMPLINGS
 from circumflex.stream import LARGEST_SEED
-from circumflex.study.models import FAMILIES, MODELS, Family
+from circumflex.study.models import FAMILIES, Family, StudyModel
 
 FILE_OPTIONS = ("sheet", "sep", "decimal", "encoding")
 _REQUIRED = {
@@ -35,9 +35,13 @@ _OPTIONAL = (
     "repeats",
     "sampling",
     "models",
+    "covariates",
+    "reference",
     "group",
     "title",
 )
+STUDY_KEYS = (*_REQUIRED, *_OPTIONAL, *FILE_OPTIONS)
+_LISTS = ("models", "missing", "covariates")
 
 
 class Classes(NamedTuple):
@@ -57,11 +61,11 @@ class Settings:
     folds: int
     repeats: int
     sampling: str
-    models: tuple[str, ...]
+    models: tuple[StudyModel, ...]
 
     @property
     def families(self) -> list[Family]:
-        return [family for family in FAMILIES if any(MODELS[name].family is family for name in self.models)]
+        return [family for family in FAMILIES if any(model.family is family for model in self.models)]
 
 
 def read_spec(path: Path) -> dict[str, Any]:
@@ -82,7 +86,7 @@ def read_spec(path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path.name} is not valid TOML: {error}. Put text, and names with spaces, in quotes; write paths with /."
         ) from error
-    check_keys(spec, (*_REQUIRED, *_OPTIONAL, *FILE_OPTIONS), path.name)
+    check_keys(spec, STUDY_KEYS, path.name)
     _refuse_misplaced(spec)
     for key, meaning in _REQUIRED.items():
         if key not in spec:
@@ -92,12 +96,11 @@ def read_spec(path: Path) -> dict[str, Any]:
 
 def _refuse_misplaced(spec: Mapping[str, Any]) -> None:
     """In TOML, a line added at the end of the file falls into the last table."""
-    for table in ("classes", "instruments"):
+    for table in ("classes", "instruments", "models"):
         for key, value in spec[table].items() if isinstance(spec.get(table), dict) else ():
-            is_instrument = (
-                table == "instruments" and isinstance(value, list | dict) and key not in ("models", "missing")
-            )
-            if key in (*_REQUIRED, *_OPTIONAL, *FILE_OPTIONS) and not is_instrument:
+            may_be_items = table == "instruments" and isinstance(value, list) and key not in _LISTS
+            is_own = may_be_items or (table != "classes" and isinstance(value, dict) and key not in _LISTS)
+            if key in STUDY_KEYS and not is_own:
                 raise InputError(f"{key!r} stands under [{table}]. Move it above the first line in square brackets.")
 
 
@@ -108,13 +111,12 @@ def check_keys(table: Mapping[Any, Any], known: Collection[str], where: str) -> 
 
 
 def checked_settings(
-    seed: Any, partitions: Any, p: Any, folds: Any, repeats: Any, sampling: Any, models: Any
+    seed: Any, partitions: Any, p: Any, folds: Any, repeats: Any, sampling: Any, models: tuple[StudyModel, ...]
 ) -> Settings:
     partitions = whole_number("partitions", partitions, 1, limits.STUDY_PARTITIONS)
     folds = whole_number("folds", folds, 2, limits.RESAMPLES)
     if not _is_number(p) or not 0 < p < 1:
         raise InputError(f"p={listed([p])} is not usable: it must be a share between 0 and 1, such as 0.7.")
-    asked = MODELS if models is None else [one_of("model", name, MODELS) for name in names_in("models", models)]
     return Settings(
         seed=whole_number("seed", seed, -LARGEST_SEED, LARGEST_SEED - partitions),
         partitions=partitions,
@@ -122,7 +124,7 @@ def checked_settings(
         folds=folds,
         repeats=whole_number("repeats", repeats, 1, limits.RESAMPLES // folds),
         sampling=one_of("sampling", "none" if sampling is None else sampling, (*SAMPLINGS, "none")),
-        models=tuple(model for model in MODELS if model in asked),
+        models=models,
     )
 
 
@@ -160,8 +162,7 @@ def checked_instruments(instruments: Any) -> dict[str, dict[str, Any]]:
         raise InputError(f"{len(instruments):,} instruments are past the limit of {limits.STUDY_INSTRUMENTS}.")
     checked = {}
     for name, value in instruments.items():
-        if any(unicodedata.category(character) == "Cc" for character in checked_text("An instrument's name", name)):
-            raise InputError(f"The instrument {listed([name])} has a control character in its name. Rename it.")
+        checked_name("instrument", name)
         table = dict(value) if isinstance(value, Mapping) else {"items": value}
         where = f"the instrument {listed([name])}"
         check_keys(table, ("items", "data", "missing", *FILE_OPTIONS), where)
@@ -169,6 +170,20 @@ def checked_instruments(instruments: Any) -> dict[str, dict[str, Any]]:
             raise InputError(f"'missing' stands in {where}, which has no data of its own. Move it beside data.")
         checked[name] = table | {"items": names_in(f"The items of {where}", table.get("items"))}
     return checked
+
+
+def checked_covariates(covariates: object) -> tuple[str, ...]:
+    is_empty = covariates is None or (isinstance(covariates, list | tuple) and not covariates)
+    return () if is_empty else names_in("covariates", covariates)
+
+
+def checked_reference(reference: object, instruments: Collection[str]) -> str | None:
+    if reference is None:
+        return None
+    name = one_of("instrument in reference:", reference, instruments)
+    if len(instruments) < 2:
+        raise InputError(f"{listed([name])} is the reference, but the only instrument. Add another, or drop reference.")
+    return name
 
 
 def file_options(table: Mapping[str, Any]) -> dict[str, Any]:
@@ -186,6 +201,13 @@ def checked_text(what: str, value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise InputError(f"{what} must be some text in quotes, not {listed([value])}.")
     return value
+
+
+def checked_name(kind: str, name: object) -> str:
+    text = checked_text(f"The name of each {kind}", name)
+    if any(unicodedata.category(character) == "Cc" for character in text):
+        raise InputError(f"The {kind} {listed([text])} has a control character in its name. Rename it.")
+    return text
 
 
 def names_in(what: str, value: Any) -> tuple[str, ...]:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from circumflex.study.findings import Findings, StudyResult
     from circumflex.study.running.workers import Progress
 
-_ONLY_IN_FILES = ("Precision", "Recall")  # five metrics beside two names do not fit 80 columns
+_ONLY_IN_FILES = ("WithinOne", "Precision", "Recall", "F1")  # more do not fit 80 columns beside two names
 
 
 def say(text: str, style: str | None = None, stderr: bool = False) -> None:

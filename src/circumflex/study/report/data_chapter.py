@@ -9,8 +9,9 @@ from circumflex.common.arrays import Ints
 from circumflex.common.display import joined
 from circumflex.inference.hypothesis.screening import screen
 from circumflex.study.data import Sample
+from circumflex.study.files import slug
 from circumflex.study.models import StudyModel, learners
-from circumflex.study.report.parts import Block, Picture, Section, Table, slug
+from circumflex.study.report.parts import Block, Picture, Section, Table
 from circumflex.study.spec import Classes, intervals
 
 
@@ -57,10 +58,10 @@ def _classes(sample: Sample, classes: Classes, name: str) -> list[Block]:
     blocks: list[Block] = [
         Table(f"classes{name}", "Class balance", table, table.assign(share=table["share"].map("{:.1%}".format)))
     ]
-    if empty := [label for label in classes.labels if label not in sizes]:
+    if empty := [label for label in classes.labels if not sizes.get(label)]:
         blocks.append(f"No rating falls into {joined(empty)}, so the models do not know of it.")
     tested = {code for partition in range(len(splits)) for code in outcome.codes[splits.held_out(partition)]}
-    if untested := [str(label) for code, label in enumerate(outcome.levels) if code not in tested]:
+    if untested := [str(label) for code, label in enumerate(outcome.levels) if code not in tested and sizes[label]]:
         blocks.append(f"No test set holds a row of {joined(untested)}, so the scores say nothing about such ratings.")
     return blocks
 

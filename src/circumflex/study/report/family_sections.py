@@ -11,6 +11,7 @@ from circumflex.study.models import BASELINE
 from circumflex.study.report.parts import Block, Picture, Section, Table
 
 _STATISTICS = {"ANOVA": "F", "Kruskal-Wallis": "H", "Friedman": "χ²"}
+_ONLY_IN_THE_FILE = ("Precision", "Recall", "F1")  # more do not fit a printed page
 _DIFFERENCE = ["difference", "low", "high", "p_value"]
 
 
@@ -45,7 +46,7 @@ def tests_section(findings: Findings) -> Section:
 def _ranking(findings: Findings) -> Table:
     family, table = findings.family, findings.ranking
     shown = pd.DataFrame({"rank": table["rank"].astype("string").fillna("")}).join(table[["instrument", "model"]])
-    for metric in family.metrics:
+    for metric in [metric for metric in family.metrics if metric not in _ONLY_IN_THE_FILE]:
         shown[metric] = [_mean_and_errors(own[metric]) for own in findings.ranked.values()]
     shown["beats_baseline"] = table["beats_baseline"].map({True: "yes", False: "not shown"}).fillna("")
     caption = (

@@ -45,8 +45,9 @@ def _sample(sample: Sample) -> str:
     people = "" if sample.groups is None else f" from {sample.groups.max() + 1:,} respondents"
     unrated = f", after leaving out {sample.unrated:,} without a rating" if sample.unrated else ""
     instruments = joined(f"{name} ({_counted(len(items), 'item')})" for name, items in sample.items.items())
+    covariates = f", each with {joined(sample.covariates)} added" if sample.covariates else ""
     return (
-        f"We predicted the rating {sample.ratings.name} from {instruments}, in {len(sample.answers):,} "
+        f"We predicted the rating {sample.ratings.name} from {instruments}{covariates}, in {len(sample.answers):,} "
         f"questionnaires{people}{unrated}."
     )
 
@@ -54,11 +55,13 @@ def _sample(sample: Sample) -> str:
 def _resampling(settings: Settings, is_grouped: bool) -> list[str]:
     how = "balanced on the classes as far as whole respondents allow" if is_grouped else "stratified on the classes"
     repeated = f", repeated {settings.repeats} times" if settings.repeats > 1 else ""
+    unless = ", unless stated above," if any(model.arguments for model in settings.models) else ""
     sentences = [
         f"We drew {_counted(settings.partitions, 'random partition')} with {100 * settings.p:.4g}% of the rows for "
         f"training and the rest for testing, {how}, and shared by all models of the same rows.",
-        f"Within each training set, models were tuned over caret's default grid by {settings.folds}-fold "
+        f"Within each training set, models were tuned over caret's default grid{unless} by {settings.folds}-fold "
         f"cross-validation{repeated}, refitted, and then scored on the test set.",
+        "Each final model was tuned in the same way on all rows.",
     ]
     if is_grouped:
         sentences.append("All rows of a respondent stayed on one side of every partition and fold.")
@@ -77,7 +80,7 @@ def _gaps(study: "Study") -> list[str]:
         treatments.append(f"imputed for {joined(imputed)} with the median of each fit's training rows")
     if passed := learners(study.models.values(), taking_gaps=True):
         treatments.append(f"passed to {joined(passed)} as missing")
-    return [f"Missing answers ({gaps:,}) were {joined(treatments)}."] if gaps else []
+    return [f"Missing answers ({gaps:,}) were {joined(treatments)}."] if gaps and treatments else []
 
 
 def _comparison(study: "Study") -> list[str]:

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from circumflex.common.arrays import Floats, Ints
+from circumflex.common.arrays import Floats
 from circumflex.common.display import number
 from circumflex.inference.hypothesis.agreement import Agreement, observed_against_predicted
 from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
 from circumflex.plots.tree import tree_plot
+from circumflex.study.data import Sample
+from circumflex.study.final import Description, FinalFit
 from circumflex.study.models import Entry
 from circumflex.study.report.parts import Block, Listing, Pair, Picture, Section, Table
 from circumflex.study.running.fitting import TIMED_ROWS, Record, warnings_of
 from circumflex.tables.encoded import Outcome
-from circumflex.trees.outline import Branch
 
 _MOST_RULES = 20
 _MOST_ITEMS = 20
@@ -29,17 +30,21 @@ class ModelAccount:
 
 
 def account_of(
-    entry: Entry, records: Sequence[Record], observed: Outcome, groups: Ints | None, name: str, seed: int
+    entry: Entry, records: Sequence[Record], final: FinalFit, sample: Sample, outcome: Outcome, name: str, seed: int
 ) -> ModelAccount:
-    """`observed` is the first test set's outcome, `groups` its respondents, and `name` part of a file name."""
-    predicted = np.array(records[0].predicted)
-    agreement = observed_against_predicted(observed, predicted, seed, groups)
+    """`name` is the model's part of a file name."""
+    tests = [sample.partitions.held_out(partition) for partition in range(len(records))]
+    groups = None if sample.groups is None else sample.groups[tests[0]]
+    # Test sets overlap, so the test of agreement takes only one.
+    agreement = observed_against_predicted(outcome.take(tests[0]), np.array(records[0].predicted), seed, groups)
+    observed = outcome.take(np.concatenate(tests))
+    predicted = np.concatenate([record.predicted for record in records])
     blocks: list[Block] = [
-        *(f"Warning: {warning}" for warning in warnings_of(records)),
+        *(f"Warning: {warning}" for warning in warnings_of([*records, final])),
         _tuning(records, name),
         Pair((_importance(records, name), _predictions(observed, predicted, name))),
         f"{agreement.result.test} test on the first test set: {agreement.finding}",
-        *_itself(records[0], name),
+        *_itself(Description.of(final.final_model), name),
     ]
     return ModelAccount(Section(str(entry), blocks), agreement, _costs(records))
 
@@ -66,32 +71,31 @@ def _importance(records: Sequence[Record], name: str) -> Table:
 
 def _predictions(observed: Outcome, predicted: Floats, name: str) -> Picture:
     if not observed.has_classes:
-        caption = "Observed against predicted, on the first test set"
+        caption = "Observed against predicted, over all test sets"
         return Picture.of(
             f"{name}-predictions", caption, observed_predicted_plot, observed.values, predicted, observed.name
         )
     counts = np.zeros((len(observed.levels),) * 2, dtype=np.int64)
     np.add.at(counts, (predicted.astype(np.int64), observed.codes), 1)
-    caption = "Confusion matrix, on the first test set"
+    caption = "Confusion matrix, summed over all test sets"
     return Picture.of(f"{name}-confusion", caption, confusion_plot, counts, observed.levels)
 
 
-def _itself(record: Record, name: str) -> list[Block]:
-    if record.coefficients is not None:
-        table = pd.DataFrame(record.coefficients)
+def _itself(model: Description, name: str) -> list[Block]:
+    if model.coefficients is not None:
+        table = model.coefficients
         table["note"] = np.where(table["estimate"].isna(), "aliased: constant, or determined by other items", "")
-        return [Table(f"{name}-coefficients", "Coefficients, from the first partition", table)]
-    boosted = " (the first boosting trial)" if record.trials > 1 else ""
-    if record.rules is not None:
-        *rules, default = record.rules
+        return [Table(f"{name}-coefficients", "Coefficients, from the final model", table)]
+    boosted = " (the first boosting trial)" if model.trials > 1 else ""
+    if model.rules is not None:
+        *rules, default = model.rules
         some = f"The first {_MOST_RULES} of {len(rules)} rules" if len(rules) > _MOST_RULES else "Rules"
-        caption = f"{some}, from the first partition{boosted}"
-        return [Listing(name, caption, [*rules[:_MOST_RULES], default], record.text or "")]
-    listing = Listing(name, "", (), record.text or "")
-    if record.outline is None:
+        caption = f"{some}, from the final model{boosted}"
+        return [Listing(name, caption, [*rules[:_MOST_RULES], default], model.text)]
+    listing = Listing(name, "", (), model.text)
+    if model.outline is None:
         return [listing]
-    outline = [Branch(**branch) for branch in record.outline]
-    return [Picture.of(f"{name}-tree", f"The tree, from the first partition{boosted}", tree_plot, outline), listing]
+    return [Picture.of(f"{name}-tree", f"The tree, from the final model{boosted}", tree_plot, model.outline), listing]
 
 
 def _size_unit(records: Sequence[Record]) -> str:

@@ -1,10 +1,8 @@
 """What a report is made of. Each table and figure is shown in the page and also written as a file."""
 
 import base64
-import csv
 import io
 import re
-import unicodedata
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -15,10 +13,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from circumflex.common.display import formatted
+from circumflex.study.files import csv_bytes
 
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_FORMULA = re.compile(r"['\s]*[=+\-@＝＋－＠]")
-_NEGATIVE_NUMBER = re.compile(r"-\d*\.?\d+([eE][-+]?\d+)?", re.ASCII)
 _FIGURES = re.compile(r"[\d .,<%+\-e]*|undefined|not paired")
 _MOST_LINES = 300
 _LONGEST_WORD = 24  # a longer one may break anywhere, so that its table fits the page
@@ -147,24 +143,3 @@ def files_of(blocks: Sequence[Block]) -> dict[str, bytes]:
         elif not isinstance(block, str | Verdict):
             files[block.path] = block.content
     return files
-
-
-def csv_bytes(frame: pd.DataFrame) -> bytes:
-    """Numbers to the last digit, NA for a gap, and no cell that a spreadsheet would run as a formula."""
-    text = io.StringIO()
-    rows = [frame.columns, *frame.itertuples(index=False)]
-    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
-    return text.getvalue().encode(errors="replace")
-
-
-def _cell(value: object) -> str:
-    if not isinstance(value, str):
-        return "NA" if pd.isna(value) else str(value)
-    text = _CONTROLS.sub(" ", value)
-    return f"'{text}" if _FORMULA.match(text) and not _NEGATIVE_NUMBER.fullmatch(text) else text
-
-
-def slug(position: int, name: str) -> str:
-    """A part of a file name. The position keeps apart names that differ only in case or in symbols."""
-    letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-    return "-".join([str(position + 1), *re.findall(r"[a-z0-9]+", letters[:40])])

@@ -7,6 +7,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 import circumflex
 from circumflex.inference.hypothesis.result import results_table
+from circumflex.study.files import csv_bytes
+from circumflex.study.final import FinalFit
 from circumflex.study.findings import Findings
 from circumflex.study.folder import REPORT, SCORES
 from circumflex.study.models import Entry
@@ -14,15 +16,15 @@ from circumflex.study.report.data_chapter import data_sections
 from circumflex.study.report.family_sections import scores_section, tests_section
 from circumflex.study.report.methods_paragraph import methods_paragraph
 from circumflex.study.report.model_section import ModelAccount, account_of
-from circumflex.study.report.parts import Block, Section, Table, Verdict, csv_bytes, files_of, slug
+from circumflex.study.report.parts import Block, Section, Table, Verdict, files_of
 from circumflex.study.running.fitting import TIMED_ROWS, Record
 
 if TYPE_CHECKING:
     from circumflex.study.study import Study
 
 _MODELS = (
-    "Each partition gives its own fitted model. Tuning and importance are shown for all of them; the predictions "
-    "and the model itself, for the first. A class tree counts its rows after any class sampling."
+    "Each partition gives its own fitted model. Tuning, importance and predictions are shown for all of them. The "
+    "model itself is the final one, fitted on all rows. A class tree counts its rows after any class sampling."
 )
 _COSTS = (
     "Size measures how hard a model is to interpret: its terms, leaves or rules, over all boosting trials. "
@@ -44,15 +46,13 @@ class Report:
         self._scores: list[Block] = []
         self._tests: list[Block] = []
 
-    def add_model(self, entry: Entry, records: list[Record]) -> None:
+    def add_model(self, entry: Entry, records: list[Record], final: FinalFit) -> None:
         study = self._study
-        instrument = slug(study.instruments.index(entry.instrument), entry.instrument)
-        name = f"{instrument}-{entry.model.lower().replace('.', '').replace('_', '-')}"
         sample = study.sample_of(entry.instrument)
-        rows = sample.partitions.held_out(0)
-        observed = sample.outcome(study.models[entry.model].family).take(rows)
-        groups = None if sample.groups is None else sample.groups[rows]
-        self._models[entry] = account_of(entry, records, observed, groups, name, study.settings.seed)
+        outcome = sample.outcome(study.models[entry.model].family)
+        self._models[entry] = account_of(
+            entry, records, final, sample, outcome, study.file_name(entry), study.settings.seed
+        )
 
     def add_findings(self, findings: Findings) -> None:
         verdicts = [Verdict(answer, details, method) for answer, *details, method in findings.verdicts]

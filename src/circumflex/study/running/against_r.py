@@ -23,7 +23,7 @@ def cross_checks(tasks: Sequence[Task], jobs: int) -> pd.DataFrame:
 
 
 def _checked(tasks: Sequence[Task]) -> dict[Entry, dict[str, object]]:
-    """A checkpoint holds no model, so each fit is done again. R also predicts the test rows."""
+    """A partition's checkpoint holds no model, so each fit is done again. R also predicts the test rows."""
     rows: dict[Entry, dict[str, object]] = {}
     with r_session() as session:
         for task in tasks:

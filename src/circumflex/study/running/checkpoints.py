@@ -1,4 +1,4 @@
-"""Keeps each finished fit as a JSON file, so that a study that was stopped does only what is left."""
+"""Keeps each finished fit in a file, so that a study that was stopped does only what is left."""
 
 import hashlib
 import json
@@ -8,12 +8,15 @@ from dataclasses import asdict
 from pathlib import Path
 
 from circumflex.common.atomic import replacing
-from circumflex.study.running.fitting import Record
+from circumflex.common.errors import InputError
+from circumflex.saving.files import load
+from circumflex.study.final import FinalFit
+from circumflex.study.running.fitting import Done, Record
 
 FORMAT = 2
 _KIND = "circumflex study checkpoint"
 # A checkpoint, or the draft of one that a kill left behind.
-_OUR_NAME = re.compile(r"fit-[0-9a-f]{32}\.json|\.[0-9a-f]{32}\.part")
+_OUR_NAME = re.compile(r"fit-[0-9a-f]{32}\.(json|fit)|\.[0-9a-f]{32}\.part")
 
 
 class Checkpoints:
@@ -29,16 +32,29 @@ class Checkpoints:
         except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
             return None
 
-    def write(self, key: str, record: Record) -> None:
-        fit = asdict(record)
+    def read_final(self, key: str) -> FinalFit | None:
+        try:
+            fit = load(self.final_path(key))
+        except InputError:
+            return None
+        return fit if isinstance(fit, FinalFit) and fit.key == key else None
+
+    def write(self, key: str, done: Done) -> None:
+        if isinstance(done, FinalFit):
+            done.save(self.final_path(key))
+            return
+        fit = asdict(done)
         with replacing(self._path(key)) as file:
             file.write(json.dumps(_header(key, fit) | {"fit": fit}).encode() + b"\n")
 
     def keep_only(self, keys: Collection[str]) -> None:
-        wanted = set(map(self._path, keys))
+        wanted = {*map(self._path, keys), *map(self.final_path, keys)}
         for path in self.folder.iterdir():
             if _OUR_NAME.fullmatch(path.name) and path not in wanted and path.is_file():
                 path.unlink()
+
+    def final_path(self, key: str) -> Path:
+        return self.folder / f"fit-{key}.fit"
 
     def _path(self, key: str) -> Path:
         return self.folder / f"fit-{key}.json"

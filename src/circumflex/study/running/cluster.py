@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from circumflex.common.errors import CircumflexError, InputError, SetupError, listed
-from circumflex.study.running.fitting import Record, Task, software
+from circumflex.study.running.fitting import Done, Task, software
 from circumflex.study.running.processes import RESUME
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def connected(address: str) -> Iterator["Client"]:
         yield client
 
 
-def on_cluster(tasks: Sequence[Task], client: "Client") -> Iterator[tuple[str, Record]]:
+def on_cluster(tasks: Sequence[Task], client: "Client") -> Iterator[tuple[str, Done]]:
     """Starts the tasks, and gives each key with its record as it comes.
 
     Each task carries its own data, so the scheduler can repeat it when a worker dies.
@@ -52,10 +52,10 @@ def on_cluster(tasks: Sequence[Task], client: "Client") -> Iterator[tuple[str, R
     return _as_finished(keys, client)
 
 
-def _runner(ours: Mapping[str, str]) -> Callable[[bytes], Record | str]:
+def _runner(ours: Mapping[str, str]) -> Callable[[bytes], Done | str]:
     """A nested function travels as code, so the check holds whatever the worker has installed."""
 
-    def run(pickled: bytes) -> "Record | str":  # in quotes, or the class would travel too
+    def run(pickled: bytes) -> "Done | str":  # in quotes, or the class would travel too
         """The task's record, or else the name of the software that differs here."""
         try:
             from circumflex.study.running.fitting import software
@@ -66,13 +66,13 @@ def _runner(ours: Mapping[str, str]) -> Callable[[bytes], Record | str]:
         for name, version in ours.items():
             if theirs.get(name) != version:
                 return name
-        record: Record = pickle.loads(pickled).run()
+        record: Done = pickle.loads(pickled).run()
         return record
 
     return run
 
 
-def _as_finished(keys: Mapping["Future", str], client: "Client") -> Iterator[tuple[str, Record]]:
+def _as_finished(keys: Mapping["Future", str], client: "Client") -> Iterator[tuple[str, Done]]:
     from distributed import as_completed
 
     # With the results, since fetching one later would wait for ever if its worker had died meanwhile.

@@ -8,10 +8,11 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from circumflex.common.errors import CircumflexError
+from circumflex.study.final import FinalFit
 from circumflex.study.models import Entry, StudyModel
 from circumflex.study.running.checkpoints import Checkpoints
 from circumflex.study.running.cluster import on_cluster
-from circumflex.study.running.fitting import Record, Task
+from circumflex.study.running.fitting import Done, Record, Task
 from circumflex.study.running.processes import in_processes
 from circumflex.training.control import TrainControl
 from circumflex.training.train import train
@@ -23,8 +24,8 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 """Hears the number of fits done, and of all fits."""
 
-Finished = Iterator[tuple[str, Record]]
-"""Each record with its task's key, once it is kept."""
+Finished = Iterator[tuple[str, Done]]
+"""Each record or final fit with its task's key, once it is kept."""
 
 _SLIGHT = 1 / 20  # of the costliest model's cost
 
@@ -34,7 +35,7 @@ class Fits:
 
     def __init__(self, tasks: Sequence[Task], checkpoints: Checkpoints | None, progress: Progress) -> None:
         self._tasks, self._checkpoints, self._progress = tasks, checkpoints, progress
-        kept = {task.key: checkpoints.read(task.key) for task in tasks} if checkpoints else {}
+        kept = {task.key: _read(task, checkpoints) for task in tasks} if checkpoints else {}
         self._records = {key: record for key, record in kept.items() if record is not None}
         self.reused = len(self._records)
         self._finished: Finished = iter(())
@@ -49,13 +50,22 @@ class Fits:
 
     def of(self, entry: Entry) -> list[Record]:
         """The entry's record on each partition."""
-        return [self._awaited(task.key) for task in self._tasks if task.entry == entry]
+        done = (self._awaited(task.key) for task in self._tasks if task.entry == entry and not task.is_final)
+        return [record for record in done if isinstance(record, Record)]
 
-    def _awaited(self, key: str) -> Record:
+    def final(self, entry: Entry) -> FinalFit:
+        done = (self._awaited(task.key) for task in self._tasks if task.entry == entry and task.is_final)
+        return next(fit for fit in done if isinstance(fit, FinalFit))
+
+    def _awaited(self, key: str) -> Done:
         while key not in self._records:
             self._records.update([next(self._finished)])
             self._progress(len(self._records), len(self._tasks))
         return self._records[key]
+
+
+def _read(task: Task, checkpoints: Checkpoints) -> Done | None:
+    return checkpoints.read_final(task.key) if task.is_final else checkpoints.read(task.key)
 
 
 @contextmanager
@@ -70,13 +80,16 @@ def _on_cores(tasks: Sequence[Task], checkpoints: Checkpoints | None, jobs: int)
     """While a costly model keeps the workers busy, a slight one stays here: its imports would outlast its fits."""
     slight = _SLIGHT * max((task.model.cost for task in tasks), default=0)
     sent = [partial(_run_and_keep, task, checkpoints) for task in tasks if task.model.cost > slight]
-    _compile_kernels([task.model for task in tasks], jobs)
+    _compile_kernels([task.model for task in tasks if task.model.is_standard], jobs)
     with in_processes(sent, jobs) as finished:
         yield chain((_run_and_keep(task, checkpoints) for task in tasks if task.model.cost <= slight), finished)
 
 
 def _compile_kernels(models: Sequence[StudyModel], jobs: int) -> None:
-    """After an install each kernel compiles once: the shared ones in the cheapest method, then each other method's."""
+    """After an install each kernel compiles once: the shared ones in the cheapest method, then each other method's.
+
+    Those of a model that is not standard compiled when `Task.check` tried it.
+    """
     by_method = {model.method: model for model in sorted(models, key=lambda model: model.cost)}
     fits = [partial(_tiny_fit, model) for model in by_method.values()]
     for calls, workers in ((fits[:1], 1), (fits[1:], jobs)):
@@ -92,11 +105,11 @@ def _tiny_fit(model: StudyModel) -> None:
         train(table[["mental", "effort"]], y, model.method, tr_control=control, n_jobs=1, seed=1).predict()
 
 
-def _run_and_keep(task: Task, checkpoints: Checkpoints | None) -> tuple[str, Record]:
+def _run_and_keep(task: Task, checkpoints: Checkpoints | None) -> tuple[str, Done]:
     return _kept(task.key, task.run(), checkpoints)
 
 
-def _kept(key: str, record: Record, checkpoints: Checkpoints | None) -> tuple[str, Record]:
+def _kept(key: str, record: Done, checkpoints: Checkpoints | None) -> tuple[str, Done]:
     if checkpoints:
         checkpoints.write(key, record)
     return key, record
