@@ -58,7 +58,7 @@ def predict_file(saved: Path, data: Path, out: Path, reading: Reading, trusted: 
         data, sheet=reading.sheet, sep=reading.sep, decimal=reading.decimal, encoding=reading.encoding, na_values=words
     )
     copy = as_written(data, table, checked_codes("missing", words), reading.sheet, reading.sep, reading.encoding)
-    answers = {}
+    answers: dict[str, object] = {}
     for column, known in zip(inputs.schema.columns, inputs.data.x.values.T, strict=True):
         try:
             name = match_column(table, column.name)
