@@ -3,6 +3,7 @@
 import contextlib
 import importlib.util
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -50,7 +51,7 @@ def test_the_example_writes_the_bundled_files_and_runs_them(tmp_path, monkeypatc
     assert done.exit_code == 0
     assert "simulated" in done.stdout
     assert "fewer partitions" in done.stdout
-    assert "18/18" in done.stderr
+    assert "Instrument: " in done.stdout
     for name in ("simulated_ratings.csv", "simulated_study.toml"):
         assert (tmp_path / "new" / name).read_text() == (DATA / name).read_text()
     assert "simulated" in (tmp_path / "new" / "report.html").read_text(encoding="utf-8")
@@ -68,8 +69,10 @@ def test_a_study_prints_its_ranking_and_an_error_leaves_its_results_whole(tmp_pa
     spec = write_spec(tmp_path, instruments={"[/red] :smile:": ["mental", "effort"], "weak": ["speech"]})
     done = command("study", spec, "--out", tmp_path / "out", "--jobs", 1)
     assert done.exit_code == 0
-    assert [line.split()[:2] for line in done.stdout.splitlines()[4:6]] == [["1", "[/red]"], ["2", "weak"]]
-    assert "lm on [/red] :smile: has the best mean RMSE" in done.stdout
+    lines, page = done.stdout.splitlines(), (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert lines[1].startswith("Instrument: [/red] :smile: (")
+    assert [": ".join(line) for line in re.findall("<dt>(.*?)</dt> <dd>(.*?)</dd>", page)] == lines[1:4]
+    assert [line.split()[:2] for line in lines if re.match(r" *\d ", line)] == [["1", "[/red]"], ["2", "weak"]]
     before = files_in(tmp_path / "out")
     failed = command("study", write_spec(tmp_path, target="[bold]\x1b[2J"), "--out", tmp_path / "out")
     assert failed.exit_code == 1

@@ -5,5 +5,6 @@ import pytest
 def blank_figures(monkeypatch):
     """Drawing takes most of a small study's time, and test_report.py looks at it."""
     monkeypatch.setattr(
-        "circumflex.study.report.parts.Picture.of", classmethod(lambda cls, name, text, *_: cls(name, text, b""))
+        "circumflex.study.report.parts.Picture.of",
+        classmethod(lambda cls, name, text, *_, **__: cls(name, text, b"", b"")),
     )

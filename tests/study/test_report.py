@@ -3,31 +3,36 @@
 import csv
 import re
 import shutil
+from dataclasses import replace
 from itertools import combinations
 from xml.etree import ElementTree
 
+import docx
 import numpy as np
 import pandas as pd
 import pytest
 
 import circumflex as cx
 from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
+from circumflex.plots.scores import score_plot
 from circumflex.plots.tree import tree_plot
 from circumflex.study.files import csv_bytes
 from study_cases import files_in, small_study
 
 SCRIPT, FORMULA, MATHS = "<script>alert(1)</script>", "=1+1", "$_{x$"
-ITEMS = {"mental": "@SUM(A1)", "effort": MATHS, "temporal": '"><img src=x>', "mwl": "-rating 負荷"}
+TEX = r"[1]* \input{x} 5% & #~^ a--b"
+ITEMS = {"mental": "@SUM(A1)", "effort": MATHS, "temporal": '"><img src=x>', "mwl": "-rating 負荷", "verbal": TEX}
 
 
 @pytest.fixture(scope="module")
 def out(tmp_path_factory):
     ratings = cx.workload.simulate(120, respondents=30).astype({"effort": float, "mwl": float})
-    ratings.loc[:4, "effort"], ratings.loc[10:11, "mwl"] = np.nan, np.nan
+    ratings.loc[:4, "effort"], ratings.loc[10:11, "mwl"] = -99, np.nan
     others = cx.workload.simulate(60, seed=1, respondents=20).rename(columns=ITEMS)
-    instruments = {SCRIPT: list(ITEMS.values())[:3], "=1+1/../x": {"data": others, "items": ["verbal", MATHS]}}
+    instruments = {SCRIPT: list(ITEMS.values())[:3], "=1+1/../x": {"data": others, "items": [TEX, MATHS]}}
     classes = {"breaks": [0, 7, 12, 20, 30], "labels": [FORMULA, "+<b>", MATHS, "none"]}
-    study = small_study(ratings.rename(columns=ITEMS), ITEMS["mwl"], instruments, classes=classes, group="respondent")
+    options = {"classes": classes, "group": "respondent", "missing": [-99, "refused"], "title": f"{SCRIPT}\x01"}
+    study = small_study(ratings.rename(columns=ITEMS), ITEMS["mwl"], instruments, **options)
     folder = tmp_path_factory.mktemp("report")
     study.run(folder, jobs=1)
     return folder
@@ -38,11 +43,21 @@ def page(out):
     return (out / "report.html").read_text(encoding="utf-8")
 
 
-def test_the_report_has_every_part_with_the_verdicts_first(page):
-    chapters = ["Verdicts", "The data", "Scores", "Tests", "The models", "Speed and size", "Methods"]
-    assert re.findall("<h2>(.*)</h2>", page) == chapters
+def tables_of(page):
+    """Each table's rows of cells, by its file's name."""
+    figures = re.findall(r"<table.*?</table>.*?tables/(.*?)\.csv", page, re.DOTALL)
+    tables = [ElementTree.fromstring(table) for table in re.findall("<table.*?</table>", page, re.DOTALL)]
+    rows = [[[cell.text or "" for cell in row] for row in table.iter("tr")] for table in tables]
+    return dict(zip(figures, rows, strict=True))
+
+
+def test_the_report_has_every_part_with_the_answer_first(page):
+    answers = ["Predicting the ratings ", "Predicting the classes "]
+    chapters = ["Instruments and learners", "Scores", "The items", "The data", "The models", "Methods"]
+    assert re.findall("<h2>([^<]*)", page) == answers + chapters
     for words in [
         "Rows left out because they have no rating: 2 of 120",
+        "These codes were read as missing answers: -99 and “refused”.",
         "No rating falls into none",
         "count the 30 respondents",
         "Missing answers (5) were imputed",
@@ -50,21 +65,63 @@ def test_the_report_has_every_part_with_the_verdicts_first(page):
         f"circumflex {cx.__version__}",
         "Skill is judged against the baseline",
         "not paired",
+        "CART (rating) on =1+1/../x",
+        "Beats the baseline on Kappa",
+        "Within people",
     ]:
         assert words in page
-    assert page.count("The chosen tuning") == page.count("Variable importance") == 8
+    assert page.count("The chosen tuning") == page.count("Importance over the partitions") == 8
     assert page.count('alt="Confusion matrix') == page.count('alt="Observed against predicted') == 4
     assert page.count('alt="The tree') + page.count('class="rules"') == 6
-    assert page.count("Coefficients, from") == 2
+    assert page.count("Coefficients of Linear regression (rating)") == 2
 
 
 def test_every_table_and_figure_is_also_a_file_with_a_plain_name(out, page):
     named = re.findall('<span class="file">(.*?)</span>', page)
     written = [name for name in files_in(out) if name.startswith(("tables", "figures", "models"))]
-    assert sorted(named) == sorted(name for name in written if not name.endswith(".fit"))
+    assert sorted(named) == sorted(name for name in written if name.endswith(("csv", "svg", "txt")))
     assert all(re.fullmatch(r"[a-z]+/[a-z0-9-]+\.[a-z]+", name) for name in written)
-    assert page.count("<table>") == len(list(out.glob("tables/*.csv")))
+    assert page.count("<table") == len(list(out.glob("tables/*.csv")))
     assert page.count("<img ") == len(list(out.glob("figures/*.svg")))
+    assert all(path.with_suffix(".pdf").read_bytes().startswith(b"%PDF") for path in out.glob("figures/*.svg"))
+
+
+def test_a_cell_holds_one_value_and_a_column_has_one_number_of_decimals(page):
+    columns = [column for _, *rows in tables_of(page).values() for column in zip(*rows, strict=True)]
+    assert not any(re.search(r"\d\.\d+\W+\d+\.\d", cell) for column in columns for cell in column)
+    numbers = [[cell for cell in column if re.fullmatch(r"(< )?-?[\d,.]+", cell)] for column in columns]
+    decimals = [{len(cell.partition(".")[2]) for cell in column} for column in numbers if column]
+    assert len(decimals) > 100
+    assert all(len(counts) == 1 for counts in decimals)
+
+
+def test_word_holds_the_main_tables_as_the_page_shows_them(out, page):
+    document = docx.Document(out / "tables" / "main-tables.docx")
+    tables = [[[cell.text for cell in row.cells] for row in table.rows] for table in document.tables]
+    main = {name: rows for name, rows in tables_of(page).items() if (out / "tables" / f"{name}.tex").exists()}
+    assert tables == list(main.values())
+    assert {"ratings-instruments", "classes-learner-pairs", "classes-ranking", "reliability"} < set(main)
+    assert {SCRIPT, TEX, MATHS} < {cell for table in tables for row in table for cell in row}
+
+
+def test_names_stay_text_in_latex(out):
+    text = (out / "tables" / "2-1-1-x-descriptives.tex").read_text(encoding="utf-8")
+    escaped = r"{[}1{]}{*} \textbackslash{}input\{x\} 5\% \& \#\textasciitilde{}\textasciicircum{} a-{}-b & 60 & "
+    assert f"\n{escaped}" in text
+    assert "\n\\$\\_\\{x\\$ & 60 & " in text
+
+
+def test_importance_has_its_spread_over_the_partitions(out):
+    table = pd.read_csv(out / "tables" / "1-script-alert-1-script-lm-importance.csv")
+    assert list(table) == ["item", "importance", "sd", "lowest", "highest"]
+    assert table["importance"].between(table["lowest"], table["highest"]).all()
+    assert table["sd"].max() > 0
+
+
+def test_no_density_runs_past_the_range_of_its_score():
+    scores = small_study(models=["rpart_class"]).run(jobs=1).findings["classes"].baselines["TLX"]["Accuracy"]
+    figure = score_plot({"Accuracy": {"wide": replace(scores, values=np.array([0.02, 0.5, 0.98]))}}, "density")
+    assert figure.axes[0].dataLim.intervalx.tolist() == [0, 1]
 
 
 def test_the_tables_agree_with_the_scores(out):
@@ -111,10 +168,16 @@ def test_chromium_opens_the_report_without_errors_or_requests(out, tmp_path):
             tab.on(event, lambda problem: problems.append(problem))
         tab.on("request", lambda request: requests.append(request.url))
         tab.goto(alone.as_uri())
-        assert SCRIPT in tab.inner_text("#chapter-1")
+        assert SCRIPT in tab.inner_text("#answer")
+        assert tab.evaluate("document.querySelector('#answer').getBoundingClientRect().bottom") < 800
+        detail = tab.get_by_alt_text("Confusion matrix").first
+        assert not detail.evaluate("image => image.checkVisibility()")
+        tab.set_viewport_size({"width": 360, "height": 700})
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 360
         assert tab.locator("script, b").count() == 0
         assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
         tab.emulate_media(media="print")
+        assert detail.evaluate("image => image.checkVisibility()")
         tab.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
         assert tab.evaluate("document.documentElement.scrollWidth") <= 688
     assert problems == []

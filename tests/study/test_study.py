@@ -64,7 +64,7 @@ def test_verdicts_rest_on_the_test_of_compare(result):
     assert "best mean Accuracy" in result.verdicts["classes"]
     assert "the baseline on Kappa" in result.verdicts["classes"]
     assert "C5.0" not in result.verdicts["ratings"]
-    assert "lm on TLX has the best mean RMSE" in repr(result)
+    assert "Top score: Linear regression on TLX scores" in repr(result)
 
 
 def test_rankings_put_the_best_first_and_the_baseline_last(result):

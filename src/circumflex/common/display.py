@@ -76,10 +76,14 @@ def p_clause(p_value: float) -> str:
     return "p < 0.001" if p_value < 0.001 else f"p = {p_text(p_value)}"
 
 
-def joined(items: Iterable[str]) -> str:
+def joined(items: Iterable[str], word: str = "and") -> str:
     """ "a", "a and b", "a, b and c"."""
     *others, last = items
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {word} {last}" if others else last
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
 
 
 def lined_up(values: Iterable[float], digits: int, missing: str = "NA") -> list[str]:
@@ -116,12 +120,12 @@ def _cells(name: str, column: pd.Series) -> list[str]:
 
 def _text(part: Part) -> str:
     if isinstance(part, Verbatim | list):
-        return "\n".join(map(_visible, part.split("\n") if isinstance(part, str) else part))
+        return "\n".join(map(visible, part.split("\n") if isinstance(part, str) else part))
     if isinstance(part, str):
-        return textwrap.fill(_visible(part), 100, break_on_hyphens=False)
+        return textwrap.fill(visible(part), 100, break_on_hyphens=False)
     caption, table = part
     lines = formatted(table).to_string(index=_has_labels(table)).split("\n")
-    return "\n".join([_text(caption), *(_visible(line).rstrip() for line in lines)])
+    return "\n".join([_text(caption), *(visible(line).rstrip() for line in lines)])
 
 
 def _html(part: Part) -> str:
@@ -138,6 +142,6 @@ def _has_labels(table: pd.DataFrame) -> bool:
     return not pd.api.types.is_integer_dtype(table.index)
 
 
-def _visible(text: str) -> str:
-    """Keeps control characters in a name from reaching the terminal."""
+def visible(text: str) -> str:
+    """Keeps control characters in a name out of a terminal or a document."""
     return "".join(character if character.isprintable() else " " for character in text)

@@ -35,6 +35,13 @@ class Metric:
     of_all: Callable[[Predictions], Linearised] | None = None
     is_root: bool = False
 
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """No score lies outside them."""
+        if not self.is_known:
+            return -inf, inf
+        return -1.0 if self.can_be_negative else 0.0, 1.0 if self.maximize else inf
+
     @np.errstate(invalid="ignore", divide="ignore")
     def linearised(self, made: Predictions) -> Linearised:
         """The score of these predictions, and the influence of each. NaN where they are not known."""

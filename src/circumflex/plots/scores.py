@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from circumflex.common.errors import unknown
 from circumflex.inference.comparison.scores import Scores
 from circumflex.inference.hypothesis.result import ALPHA, is_constant
+from circumflex.metrics.metric import metric_named
 from circumflex.plots.canvas import PALETTE, new_figure, plain, tidy
 
 _PANELS_IN_A_ROW = 3
@@ -100,7 +101,8 @@ def _density(axes: Axes, row: int, model: Scores) -> None:
     else:
         density = stats.gaussian_kde(known)
         reach = 2.5 * density.factor * known.std(ddof=1)
-        x = np.linspace(known.min() - reach, known.max() + reach, 200)
+        low, high = metric_named(model.metric).bounds  # a user's own metric of the same name may pass them
+        x = np.linspace(*np.clip([known.min() - reach, known.max() + reach], min(low, *known), max(high, *known)), 200)
         height = density(x)
         axes.fill_between(x, base, base - 0.85 * height / height.max(), facecolor=_PALE, edgecolor=_BLUE)
     axes.plot(known, np.full(len(known), base - 0.06), "|", color=_BLUE, markersize=4)

@@ -1,7 +1,7 @@
 """What a study found: its scores, rankings, tests and verdicts."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from circumflex.common.arrays import Floats
-from circumflex.common.display import Part, Printable, joined
+from circumflex.common.display import Heading, Part, Printable, joined
+from circumflex.inference.comparison.averaged import MeanScores
 from circumflex.inference.comparison.comparison import (
     BaselineComparison,
     Comparison,
@@ -22,6 +23,7 @@ from circumflex.inference.comparison.scores import Scores
 from circumflex.inference.comparison.verdicts import ranked
 from circumflex.metrics.influence import Predictions
 from circumflex.metrics.metric import metric_named
+from circumflex.study.answer import Answer, answer_of
 from circumflex.study.data import Sample
 from circumflex.study.final import FinalFit
 from circumflex.study.models import BASELINE, Entry, Family, scores_of
@@ -45,9 +47,18 @@ class Findings:
     models: dict[Entry, ByMetric]
     baselines: dict[str, ByMetric]  # by instrument; instruments with the same people share theirs
     samples: Sequence[Sample]
+    learner_names: dict[str, str]  # plain ones, by model
+    reference: str | None  # an instrument
 
     @classmethod
-    def of(cls, family: Family, records: Mapping[Entry, Sequence[Record]], samples: Sequence[Sample]) -> "Findings":
+    def of(
+        cls,
+        family: Family,
+        records: Mapping[Entry, Sequence[Record]],
+        samples: Sequence[Sample],
+        learner_names: dict[str, str],
+        reference: str | None,
+    ) -> "Findings":
         baselines: dict[str, ByMetric] = {}
         designs: dict[str, Design] = {}
         for sample in samples:
@@ -58,14 +69,38 @@ class Findings:
             entry: _by_metric([np.array(record.predicted) for record in own], family, designs[entry.instrument])
             for entry, own in records.items()
         }
-        return cls(family, models, baselines, samples)
+        in_order = {entry.instrument: baselines[entry.instrument] for entry in records}
+        return cls(family, models, in_order, samples, learner_names, reference)
+
+    def model_name(self, model: str) -> str:
+        return "Baseline" if model == BASELINE else self.family.model_name(self.learner_names[model])
+
+    def title(self, entry: Entry) -> str:
+        return str(Entry(entry.instrument, self.model_name(entry.model)))
+
+    @cached_property
+    def instruments(self) -> Comparison | None:
+        """The instruments, each by its mean over all learners. None for a single one."""
+        return self._averaged("instrument", lambda entry: entry.instrument, self.reference)
+
+    @cached_property
+    def learners(self) -> Comparison | None:
+        """The learners, each by its mean over all instruments. None for a single one."""
+        return self._averaged("learner", lambda entry: entry.model, None)
 
     @cached_property
     def comparison(self) -> Comparison | None:
-        """Every pair of models on the deciding metric. None for a single model."""
-        metric = self.family.deciding
+        """Every pair of models, or each with the same learner on the reference. None for a single model."""
+        metric, reference = self.family.deciding, self.reference if len(self.baselines) > 1 else None
         scores = {str(entry): own[metric] for entry, own in self.models.items()}
-        return compare_scores(scores, metric, metric_named(metric).maximize) if len(scores) > 1 else None
+        if len(scores) == 1:
+            return None
+        names = [
+            (str(entry), str(Entry(reference, entry.model)))
+            for entry in self.models
+            if reference and entry.instrument != reference
+        ]
+        return compare_scores(scores, metric, metric_named(metric).maximize, reference, names=names)
 
     @cached_property
     def against_baseline(self) -> BaselineComparison:
@@ -74,14 +109,24 @@ class Findings:
         baselines = {str(entry): self.baselines[entry.instrument][metric] for entry in self.models}
         return compare_with_baselines(scores, baselines, metric, metric_named(metric).maximize)
 
+    @cached_property
+    def beats_baseline(self) -> dict[Entry, bool]:
+        return dict(zip(self.models, self.against_baseline.table["beats_baseline"].tolist(), strict=True))
+
+    @property
+    def answer(self) -> Answer:
+        return answer_of(self)
+
     @property
     def verdicts(self) -> list[list[str]]:
-        """The lines of the verdict on which model leads, and of that on which beat the baseline."""
-        against = [*self.against_baseline.findings, self.against_baseline.method]
-        if self.comparison is None:
-            return [against]
-        caveat = [] if self.comparison.pairs["paired"].all() else [_OTHER_PEOPLE]
-        return [[*self.comparison.findings, *caveat, self.comparison.method], against]
+        """The lines of each verdict: on the models, the baseline, the instruments and the learners."""
+        verdicts = [[*self.against_baseline.findings, self.against_baseline.method]]
+        if self.comparison:
+            verdicts.insert(0, _verdict(self.comparison))
+        if self.instruments and self.learners:  # otherwise the verdict on the models has said it
+            verdicts.append(["Instruments, each by its mean over the learners:", *_verdict(self.instruments)])
+            verdicts.append(["Learners, each by its mean over the instruments:", *_verdict(self.learners)])
+        return verdicts
 
     @cached_property
     def ranked(self) -> dict[Entry, ByMetric]:
@@ -99,8 +144,7 @@ class Findings:
     @cached_property
     def ranking(self) -> pd.DataFrame:
         """Each metric's mean, with its plain and its corrected standard error."""
-        beats = dict(zip(self.models, self.against_baseline.table["beats_baseline"], strict=True))
-        rows = []
+        beats, rows = self.beats_baseline, []
         for place, (entry, by_metric) in enumerate(self.ranked.items(), 1):
             row: dict[str, object] = {"rank": place if entry in beats else None, **entry._asdict()}
             for metric, scores in by_metric.items():
@@ -129,6 +173,16 @@ class Findings:
                 for metric, scores in by_metric.items():
                     yield instrument, model, partition + 1, metric, scores.values[partition]
 
+    def _averaged(self, noun: str, name_of: Callable[[Entry], str], reference: str | None) -> Comparison | None:
+        metric = self.family.deciding
+        sets: dict[str, list[Scores]] = {}
+        for entry, by_metric in self.models.items():
+            sets.setdefault(name_of(entry), []).append(by_metric[metric])
+        if len(sets) == 1:
+            return None
+        means = {name: MeanScores.of(members) for name, members in sets.items()}
+        return replace(compare_scores(means, metric, metric_named(metric).maximize, reference), noun=noun)
+
     def _contrasts(self) -> list[tuple[str, list[Entry]]]:
         sets: dict[str, list[Entry]] = {}
         for entry in self.models:
@@ -142,7 +196,7 @@ class Findings:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudyResult(Printable):
-    """What `Study.run` returns. It prints as the rankings and the verdicts.
+    """What `Study.run` returns. It prints as the short answer and the rankings.
 
     Attributes
     ----------
@@ -155,7 +209,8 @@ class StudyResult(Printable):
     verdicts : dict of str
         One finding a line, under "ratings" and "classes".
     findings : dict
-        Under the same keys: `.ranking`, `.comparison`, `.against_baseline` and `.classical_tests`.
+        Under the same keys: `.ranking`, `.classical_tests`, and the comparisons `.instruments`, `.learners`,
+        `.comparison` (of the models) and `.against_baseline`.
     cross_checks : DataFrame or None
         For each instrument and model, whether caret `agrees` on the first partition.
     warnings : list of str
@@ -182,7 +237,9 @@ class StudyResult(Printable):
         parts: list[Part] = []
         for name, findings in self.findings.items():
             means = findings.ranking[["instrument", "model", *findings.family.metrics]]
-            parts += [(f"Mean test scores on the {name}, best first", means), *findings.verdicts]
+            answer = findings.answer
+            parts += [Heading(f"{answer.title} ({answer.scale})"), [": ".join(line) for line in answer.lines.items()]]
+            parts.append((f"Mean test scores on the {name}, best first", means))
         parts += [f"Warning: {warning}" for warning in self.warnings]
         return parts if self.cross_checks is None else [*parts, ("Cross-check with caret", self.cross_checks)]
 
@@ -190,6 +247,11 @@ class StudyResult(Printable):
 def scores_table(findings: Collection[Findings], instruments: Sequence[str]) -> pd.DataFrame:
     rows = [row for instrument in instruments for family in findings for row in family.score_rows(instrument)]
     return pd.DataFrame(rows, columns=SCORE_COLUMNS)
+
+
+def _verdict(comparison: Comparison) -> list[str]:
+    caveat = [] if comparison.pairs["paired"].all() else [_OTHER_PEOPLE]
+    return [*comparison.findings, *caveat, comparison.method]
 
 
 def _by_metric(predicted: Sequence[Floats], family: Family, design: Design) -> ByMetric:

@@ -17,7 +17,9 @@ from circumflex.common.errors import InputError
 from circumflex.study.running.checkpoints import Checkpoints
 
 SCORES, PREDICTIONS, REPORT = "scores.csv", "predictions.csv", "report.html"
-_OUR_NAME = re.compile(r"(scores|predictions)\.csv|report\.html|(tables|figures|models)/[a-z0-9-]+\.(csv|svg|txt|fit)")
+_OUR_NAME = re.compile(
+    r"(scores|predictions)\.csv|report\.html|(tables|figures|models)/[a-z0-9-]+\.(csv|docx|tex|svg|pdf|txt|fit)"
+)
 
 Written = set[tuple[str, str]]
 """Files by their name and the digest of their content."""

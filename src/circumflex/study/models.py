@@ -3,7 +3,8 @@
 import json
 import pickle
 import uuid
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -33,6 +34,10 @@ class Family(NamedTuple):
     classical: tuple[str, ...]  # the metrics for which papers report the classical tests
     baseline: str
     note: str  # on its metrics, for the methods paragraph
+
+    def model_name(self, learner: str) -> str:
+        """A plain name, such as "CART (rating)"."""
+        return f"{learner} ({self.outcome})"
 
 
 RATINGS = Family(
@@ -149,6 +154,17 @@ def scores_of(observed: Outcome, predicted: Floats) -> dict[str, float]:
     if not observed.has_classes:
         return scores
     return scores | ordered_scores(Predictions(observed, predicted)) | mean_class_scores(counts_of(observed, predicted))
+
+
+def plain_names(models: Collection[StudyModel]) -> dict[str, str]:
+    """The learner of each model of one family. Those that share a learner keep their own names beside it."""
+    learners = {model.name: _capitalised(model) for model in models}
+    uses = Counter(learner.casefold() for learner in learners.values())
+    return {name: own if uses[own.casefold()] == 1 else f"{own} “{name}”" for name, own in learners.items()}
+
+
+def _capitalised(model: StudyModel) -> str:
+    return model.learner if model.learner == model.method else model.learner[:1].upper() + model.learner[1:]
 
 
 class Entry(NamedTuple):

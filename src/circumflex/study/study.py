@@ -20,7 +20,7 @@ from circumflex.study.final import FinalFit
 from circumflex.study.findings import Findings, StudyResult, scores_table
 from circumflex.study.folder import PREDICTIONS, REPORT, Folder, claimed, writing_in
 from circumflex.study.model_spec import checked_models
-from circumflex.study.models import FAMILIES, Entry, Family, StudyModel
+from circumflex.study.models import FAMILIES, Entry, Family, StudyModel, plain_names
 from circumflex.study.running.against_r import cross_checks
 from circumflex.study.running.cluster import connected
 from circumflex.study.running.fitting import ALL_ROWS, Record, Task, warnings_of
@@ -159,6 +159,9 @@ class Study:
     def sample_of(self, instrument: str) -> Sample:
         return next(sample for sample in self.samples if instrument in sample.items)
 
+    def learner_names(self, family: Family) -> dict[str, str]:
+        return plain_names([model for model in self.settings.models if model.family is family])
+
     def file_name(self, entry: Entry) -> str:
         """The entry's part of a file name, which no other entry has, on any system."""
         instrument = slug(self.instruments.index(entry.instrument), entry.instrument)
@@ -264,7 +267,8 @@ class Study:
         if report:
             for entry in self._in_running_order(entries):
                 report.add_model(entry, fits.of(entry), fits.final(entry))
-        findings = Findings.of(family, {entry: fits.of(entry) for entry in entries}, self.samples)
+        records = {entry: fits.of(entry) for entry in entries}
+        findings = Findings.of(family, records, self.samples, self.learner_names(family), self.reference)
         if report:
             report.add_findings(findings)
         return findings

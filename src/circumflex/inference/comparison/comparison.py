@@ -1,6 +1,6 @@
 """The comparison of models on one metric: the classical tests for the record, and valid ones for the verdict."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
@@ -59,6 +59,7 @@ class Comparison(Printable):
     pairs: pd.DataFrame
     reference: str | None = None
     margin: float | None = None
+    noun: str = "model"  # what is compared
 
     @property
     def verdict(self) -> str:
@@ -68,11 +69,20 @@ class Comparison(Printable):
     def findings(self) -> list[str]:
         """The verdict's lines, without the method."""
         if self.reference is None:
-            lines = leader_findings(self.scores, self.pairs, self.metric, self.maximize, self.margin)
+            lines = leader_findings(self.scores, self.leads, self.metric, self.maximize, self.margin)
         else:
-            leads = [Lead.of(row.a, row.b, row, flip=not self.maximize) for row in self.pairs.itertuples()]
-            lines = reference_findings(leads, self.metric, self.maximize, self.margin)
+            lines = reference_findings(self.leads, self.reference, self.metric, self.maximize, self.margin, self.noun)
         return lines + cautions(self.scores)
+
+    @cached_property
+    def leads(self) -> list[Lead]:
+        """Of each model over the reference, or else of the best model over each of the others."""
+        leads = [Lead.of(row.a, row.b, row, flip=not self.maximize) for row in self.pairs.itertuples()]
+        if self.reference is not None:
+            return leads
+        leader, *others = self._fair
+        by_pair = {(lead.model, lead.other): lead for one in leads for lead in (one, one.turned)}
+        return [by_pair[leader, other] for other in others]
 
     @cached_property
     def tests(self) -> pd.DataFrame:
@@ -105,7 +115,7 @@ class Comparison(Printable):
         return [
             self.findings,
             self.method,
-            (f"{self.metric} by model", self.means),
+            (f"{self.metric} by {self.noun}", self.means),
             ("Differences, a - b", pairs if pairs["dropped"].any() else pairs.drop(columns="dropped")),
             ("Classical tests", self.tests),
             CLASSICAL_CAVEAT,
@@ -128,7 +138,7 @@ class BaselineComparison(Printable):
     @cached_property
     def findings(self) -> list[str]:
         leads = [Lead.of(row.model, "the baseline", row, flip=not self.maximize) for row in self.table.itertuples()]
-        return reference_findings(leads, self.metric, self.maximize, None) + cautions(self.scores)
+        return reference_findings(leads, "the baseline", self.metric, self.maximize, None) + cautions(self.scores)
 
     @property
     def method(self) -> str:
@@ -140,13 +150,24 @@ class BaselineComparison(Printable):
 
 
 def compare_scores(
-    scores: Mapping[str, Scores], metric: str, maximize: bool, reference: str | None = None, margin: float | None = None
+    scores: Mapping[str, Scores],
+    metric: str,
+    maximize: bool,
+    reference: str | None = None,
+    margin: float | None = None,
+    names: Sequence[tuple[str, str]] = (),
 ) -> Comparison:
-    """Compares every pair, or every model with the reference. `maximize` says whether a higher `metric` is better."""
+    """Compares every pair, or every model with the reference. `maximize` says whether a higher `metric` is better.
+
+    If the reference stands for several models, `names` pairs each of the others with its own.
+    """
     if len(scores) < 2:
         raise InputError(f"A comparison needs at least two models, but got {len(scores)}. Add another.")
     _check_finite(scores, metric)
-    names = list(combinations(scores, 2)) if reference is None else [(a, reference) for a in scores if a != reference]
+    if reference is None:
+        names = list(combinations(scores, 2))
+    elif not names:
+        names = [(a, reference) for a in scores if a != reference]
     tests = corrected_tests([(scores[a], scores[b]) for a, b in names])
     pairs = pd.DataFrame({"a": [a for a, _ in names], "b": [b for _, b in names], **tests})
     if margin is not None:

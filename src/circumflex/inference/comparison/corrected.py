@@ -11,8 +11,6 @@ from circumflex.inference.comparison.design import Design
 from circumflex.inference.comparison.sampling_error import Variance, added, equal_weights, row_variance
 from circumflex.inference.comparison.scores import Scores, variance_of_mean, with_shortfall
 from circumflex.inference.hypothesis.result import ALPHA, is_constant, is_negligible
-from circumflex.metrics.influence import of_mean
-from circumflex.metrics.metric import metric_named
 
 POOLED, PAIRED, UNPAIRED = "pooled", "corrected", "unpaired"
 
@@ -80,6 +78,8 @@ def plain_difference(a: Floats, b: Floats) -> Difference:
 
 
 def _paired(a: Scores, b: Scores) -> Difference:
+    if len(a.by_sample) > 1:
+        return _over_samples(a, b)
     plain, both = plain_difference(a.values, b.values), ~np.isnan(a.values - b.values)
     if both.sum() < 2:
         return plain
@@ -97,16 +97,27 @@ def _paired(a: Scores, b: Scores) -> Difference:
 
 def _pooled(a: Scores, b: Scores, design: Design, both: Bools) -> Difference | None:
     """For a metric that is a mean over rows. Each row counts once, however often it is held out."""
-    metric, made_by_a, made_by_b = metric_named(a.metric), a.predictions_of(both), b.predictions_of(both)
-    if metric.of_row is None or made_by_a is None or made_by_b is None:
-        return None
     weights = equal_weights(design, both)
-    first, second = (of_mean(metric.of_row(made), metric.is_root, weights) for made in (made_by_a, made_by_b))
+    first, second = a.pooled(both, weights), b.pooled(both, weights)
+    if first is None or second is None:
+        return None
     if (rows := row_variance(design, both, first.influence - second.influence)) is None:
         return None
     variance = added(rows.pooled, rows.of_training)
     variance = Variance(variance.amount, min(variance.df, rows.pooled.df))
     return _tested(first.score - second.score, variance, POOLED) if _is_real(variance, a, b) else None
+
+
+def _over_samples(a: Scores, b: Scores) -> Difference:
+    """The difference is paired within each sample, and the samples are independent."""
+    parts = [(share, _paired(one, other)) for (share, one), (_, other) in zip(a.by_sample, b.by_sample, strict=True)]
+    estimate = sum(share * part.estimate for share, part in parts)
+    if untested := [part for _, part in parts if isnan(part.se)]:
+        return Difference(estimate, note=untested[0].note)
+    if not (varying := [(share, part) for share, part in parts if part is not SAME]):
+        return SAME
+    variance = added(*(Variance((share * part.se) ** 2, part.df) for share, part in varying))
+    return _tested(estimate, variance, varying[0][1].test)
 
 
 def _unpaired(a: Scores, b: Scores) -> Difference:

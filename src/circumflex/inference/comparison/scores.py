@@ -18,7 +18,7 @@ from circumflex.inference.comparison.sampling_error import (
     threshold_variance,
 )
 from circumflex.inference.hypothesis.result import ALPHA, present
-from circumflex.metrics.influence import Predictions
+from circumflex.metrics.influence import Linearised, Predictions, of_mean
 from circumflex.metrics.metric import metric_named
 
 
@@ -103,8 +103,19 @@ class Scores:
             return self._whole_influence
         return None if (made := self.predictions_of(kept)) is None else metric_named(self.metric).linearised(made)[1]
 
+    def pooled(self, kept: Bools, weights: Floats) -> Linearised | None:
+        """For a metric that is a mean over rows: one score of all predictions of the `kept` resamples."""
+        metric, made = metric_named(self.metric), self.predictions_of(kept)
+        return None if metric.of_row is None or made is None else of_mean(metric.of_row(made), metric.is_root, weights)
+
+    @property
+    def by_sample(self) -> list[tuple[float, "Scores"]]:
+        """Each independent sample's part of these scores, with its share. Only a mean of models can have several."""
+        return [(1.0, self)]
+
     def is_paired_with(self, other: "Scores") -> bool:
-        return self.design.fingerprint == other.design.fingerprint
+        own, others = ([(share, part.design.fingerprint) for share, part in one.by_sample] for one in (self, other))
+        return own == others
 
     @cached_property
     def _whole_influence(self) -> Floats | None:

@@ -35,6 +35,11 @@ class Lead(NamedTuple):
         return cls(model, other, *amounts, row.p_value, row.note)
 
     @property
+    def turned(self) -> "Lead":
+        """As `other` sees it."""
+        return Lead(self.other, self.model, -self.amount, -self.high, -self.low, self.p_value, self.note)
+
+    @property
     def is_clear(self) -> bool:
         return self.p_value < ALPHA
 
@@ -54,33 +59,29 @@ class Lead(NamedTuple):
 
 
 def leader_findings(
-    scores: Mapping[str, Scores], pairs: pd.DataFrame, metric: str, maximize: bool, margin: float | None
+    scores: Mapping[str, Scores], leads: list[Lead], metric: str, maximize: bool, margin: float | None
 ) -> list[str]:
     """Which model leads, and how it stands to each of the others."""
     fair = {name: model.fair for name, model in scores.items()}
-    leader, *others = ranking = ranked(fair, maximize)
-    best = fair[leader]
+    ranking = ranked(fair, maximize)
+    best = fair[ranking[0]]
     if isnan(best.mean):
         return [f"The comparison is undefined: no model has a score for {metric}."]
-    leads = {
-        other: Lead.of(leader, other, row, flip=(row.a == leader) != maximize)
-        for row in pairs.itertuples()
-        for model, other in ((row.a, row.b), (row.b, row.a))
-        if model == leader
-    }
     tied = [name for name in ranking if is_negligible(fair[name].mean - best.mean, best.known)]
     has = "share" if len(tied) > 1 else "has"
     opening = f"{joined(tied)} {has} the best mean {metric}, {number(best.mean, 4)} ({_direction(maximize)})."
-    return [opening, *(leads[name].sentence(margin) for name in others)]
+    return [opening, *(lead.sentence(margin) for lead in leads)]
 
 
-def reference_findings(leads: list[Lead], metric: str, maximize: bool, margin: float | None) -> list[str]:
+def reference_findings(
+    leads: list[Lead], reference: str, metric: str, maximize: bool, margin: float | None, noun: str = "model"
+) -> list[str]:
     """How each model stands to one reference, best first."""
     leads = sorted(leads, key=lambda lead: inf if isnan(lead.amount) else -lead.amount)
     better = sum(lead.is_clear and lead.amount > 0 for lead in leads)
-    who = f"{better} of {len(leads)} models" if len(leads) > 1 else leads[0].model
-    answer = f"{who} {'beats' if better == 1 else 'beat'}" if better else "No model is shown to beat"
-    opening = f"{answer} {leads[0].other} on {metric} ({_direction(maximize)})."
+    who = f"{better} of {len(leads)} {noun}s" if len(leads) > 1 else leads[0].model
+    answer = f"{who} {'beats' if better == 1 else 'beat'}" if better else f"No {noun} is shown to beat"
+    opening = f"{answer} {reference} on {metric} ({_direction(maximize)})."
     return [opening, *(lead.sentence(margin) for lead in leads)]
 
 

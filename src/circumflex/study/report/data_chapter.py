@@ -1,4 +1,4 @@
-"""The report's chapter on the data: its rows, classes, gaps and screening."""
+"""The report's chapter on the data: its rows, classes, covariates, gaps and screening."""
 
 from collections.abc import Collection, Sequence
 
@@ -11,8 +11,11 @@ from circumflex.inference.hypothesis.screening import screen
 from circumflex.study.data import Sample
 from circumflex.study.files import slug
 from circumflex.study.models import StudyModel, learners
-from circumflex.study.report.parts import Block, Picture, Section, Table
+from circumflex.study.report.items_chapter import describing
+from circumflex.study.report.parts import Block, Fold, Picture, Row, Section
+from circumflex.study.report.tables import Table, headed
 from circumflex.study.spec import Classes, intervals
+from circumflex.tables.readers.gaps import Code
 
 
 def data_sections(
@@ -20,14 +23,35 @@ def data_sections(
 ) -> list[Block]:
     sections: list[Block] = []
     for position, sample in enumerate(samples):
-        name, where = (f"-{slug(position, sample.name)}", f": {sample.name}") if len(samples) > 1 else ("", "")
-        rows: list[Block] = [_rows(sample), _instruments(sample, name), *_classes(sample, classes, name)]
-        sections += [
-            Section(f"Rows, instruments and classes{where}", rows),
-            Section(f"Rows left out or imputed{where}", _gaps(sample, models, name)),
-            Section(f"Screening{where}", _screening(sample, group, seed, name)),
+        name = f"-{slug(position, sample.name)}" if len(samples) > 1 else ""
+        balance, *remarks = _classes(sample, classes, name)
+        blocks: list[Block] = [
+            _rows(sample),
+            _instruments(sample, name),
+            Row([balance, *describing(sample.answers[sample.covariates], f"covariates{name}", "the covariates")]),
+            *remarks,
+            *_gaps(sample, models, name),
+            Fold("Screening", _screening(sample, group, seed, name), "the rating's distribution and associations"),
         ]
+        sections += [Section(sample.name, blocks)] if len(samples) > 1 else blocks
     return sections
+
+
+def missing_codes(sample: Sample) -> list[str]:
+    """A sentence on the codes that the spec named, if it named any."""
+    named = [
+        joined(_spelled(codes)) + ("" if column is None else f" in {column}")
+        for column, codes in sample.missing.items()
+        if codes
+    ]
+    return [f"These codes were read as missing answers: {'; '.join(named)}."] if named else []
+
+
+def _spelled(codes: Collection[Code]) -> list[str]:
+    """Each once, though a number is also kept in its spellings as text."""
+    numbers = sorted(code for code in codes if not isinstance(code, str))
+    words = [code for code in codes if isinstance(code, str) and pd.to_numeric(code, errors="coerce") not in numbers]
+    return [*(f"{number:.15g}" for number in numbers), *(f"“{word}”" for word in sorted(words))]
 
 
 def _rows(sample: Sample) -> str:
@@ -56,7 +80,7 @@ def _classes(sample: Sample, classes: Classes, name: str) -> list[Block]:
     table["rows"] = [sizes.get(label, 0) for label in classes.labels]
     table["share"] = table["rows"] / len(outcome)
     blocks: list[Block] = [
-        Table(f"classes{name}", "Class balance", table, table.assign(share=table["share"].map("{:.1%}".format)))
+        Table(f"classes{name}", "Class balance", table, headed(table.assign(share=table["share"].map("{:.1%}".format))))
     ]
     if empty := [label for label in classes.labels if not sizes.get(label)]:
         blocks.append(f"No rating falls into {joined(empty)}, so the models do not know of it.")
@@ -68,7 +92,8 @@ def _classes(sample: Sample, classes: Classes, name: str) -> list[Block]:
 
 def _gaps(sample: Sample, models: Collection[StudyModel], name: str) -> list[Block]:
     total, gaps = len(sample.answers) + sample.unrated, sample.answers.isna()
-    left_out = f"Rows left out because they have no rating: {sample.unrated:,} of {total:,}."
+    codes = missing_codes(sample) or ["The spec names no code for a missing answer."]
+    left_out = " ".join([*codes, f"Rows left out because they have no rating: {sample.unrated:,} of {total:,}."])
     if not gaps.any(axis=None):
         return [f"{left_out} No item has a gap in the rated rows, so nothing is imputed."]
     rows = [
@@ -77,10 +102,13 @@ def _gaps(sample: Sample, models: Collection[StudyModel], name: str) -> list[Blo
     ]
     by_instrument = pd.DataFrame(rows, columns=["instrument", "gaps", "rows_with_a_gap", "rows_with_no_answer"])
     by_item = gaps.sum().loc[lambda counts: counts > 0].rename_axis("item").reset_index(name="gaps")
-    return [
-        " ".join([left_out, *_treatments(models)]),
+    tables = [
         Table(f"gaps-by-instrument{name}", "Gaps by instrument", by_instrument),
         Table(f"gaps-by-item{name}", "Gaps by item", by_item),
+    ]
+    return [
+        " ".join([left_out, *_treatments(models)]),
+        Fold("Gaps", [Row(tables)], f"{by_item['gaps'].sum():,} in all"),
     ]
 
 
@@ -102,5 +130,7 @@ def _screening(sample: Sample, group: str | None, seed: int, name: str) -> list[
     return [
         screening.description,
         Picture.of(f"screening{name}", f"The distribution of {target}, and its associations", screening.plot),
-        Table(f"screening{name}", f"Each item's association with {target}", table),
+        Table(
+            f"screening{name}", f"Each item's association with {target}", table, headed(table.drop(columns="reason"))
+        ),
     ]

@@ -5,10 +5,11 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 import circumflex
-from circumflex.common.display import joined
+from circumflex.common.display import counted, joined
 from circumflex.inference.hypothesis.result import ALPHA
 from circumflex.study.data import Sample
 from circumflex.study.models import CLASSES, learners
+from circumflex.study.report.data_chapter import missing_codes
 from circumflex.study.spec import Settings, intervals
 
 if TYPE_CHECKING:
@@ -34,7 +35,9 @@ def methods_paragraph(study: "Study") -> str:
         f"The rating was cut into {len(bands)} classes: {joined(bands)}.",
         f"For each instrument we fitted {joined(model.words for model in study.models.values())}.",
         *_resampling(settings, is_grouped=study.group is not None),
+        *dict.fromkeys(sentence for sample in study.samples for sentence in missing_codes(sample)),
         *_gaps(study),
+        "Reliability is Cronbach's (1951) alpha, on the rows that answer all of an instrument's items.",
         *_comparison(study),
         _software(settings),
     ]
@@ -44,7 +47,7 @@ def methods_paragraph(study: "Study") -> str:
 def _sample(sample: Sample) -> str:
     people = "" if sample.groups is None else f" from {sample.groups.max() + 1:,} respondents"
     unrated = f", after leaving out {sample.unrated:,} without a rating" if sample.unrated else ""
-    instruments = joined(f"{name} ({_counted(len(items), 'item')})" for name, items in sample.items.items())
+    instruments = joined(f"{name} ({counted(len(items), 'item')})" for name, items in sample.items.items())
     covariates = f", each with {joined(sample.covariates)} added" if sample.covariates else ""
     return (
         f"We predicted the rating {sample.ratings.name} from {instruments}{covariates}, in {len(sample.answers):,} "
@@ -57,7 +60,7 @@ def _resampling(settings: Settings, is_grouped: bool) -> list[str]:
     repeated = f", repeated {settings.repeats} times" if settings.repeats > 1 else ""
     unless = ", unless stated above," if any(model.arguments for model in settings.models) else ""
     sentences = [
-        f"We drew {_counted(settings.partitions, 'random partition')} with {100 * settings.p:.4g}% of the rows for "
+        f"We drew {counted(settings.partitions, 'random partition')} with {100 * settings.p:.4g}% of the rows for "
         f"training and the rest for testing, {how}, and shared by all models of the same rows.",
         f"Within each training set, models were tuned over caret's default grid{unless} by {settings.folds}-fold "
         f"cross-validation{repeated}, refitted, and then scored on the test set.",
@@ -90,6 +93,11 @@ def _comparison(study: "Study") -> list[str]:
         for family in study.settings.families
     ]
     sentences += [family.note for family in study.settings.families]
+    if len(study.instruments) > 1:
+        only = "" if study.reference is None else f", each only with {study.reference}"
+        sentences.append(f"Instruments were compared by their mean score over all learners of an outcome{only}.")
+    if len(study.models) > len(study.settings.families):
+        sentences.append("Learners were compared by their mean score over all instruments.")
     units = "rows" if study.group is None else "respondents"
     sentences.append(
         f"Differences in RMSE or accuracy between models of the same rows were tested by a paired t test, with a "
@@ -117,7 +125,3 @@ def _software(settings: Settings) -> str:
         f"{platform.python_version()} with {joined(f'{name} {version(name)}' for name in names)}. The partitions were "
         f"drawn with seed {settings.seed}, and the models of partition i with seed {settings.seed} + i."
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

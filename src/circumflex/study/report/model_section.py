@@ -1,4 +1,4 @@
-"""The report's section on one model, and its row in the tables of tests, speed and size."""
+"""The report's detail on one model, and its part in the tables of importance, tests, speed and size."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,30 +7,33 @@ import numpy as np
 import pandas as pd
 
 from circumflex.common.arrays import Floats
-from circumflex.common.display import number
+from circumflex.common.display import lined_up
 from circumflex.inference.hypothesis.agreement import Agreement, observed_against_predicted
 from circumflex.plots.predictions import confusion_plot, observed_predicted_plot
 from circumflex.plots.tree import tree_plot
 from circumflex.study.data import Sample
 from circumflex.study.final import Description, FinalFit
-from circumflex.study.models import Entry
-from circumflex.study.report.parts import Block, Listing, Pair, Picture, Section, Table
+from circumflex.study.report.parts import Block, Listing, Picture, Row
+from circumflex.study.report.tables import NO_VALUE, Table, fixed, headed
 from circumflex.study.running.fitting import TIMED_ROWS, Record, warnings_of
 from circumflex.tables.encoded import Outcome
 
 _MOST_RULES = 20
 _MOST_ITEMS = 20
+_FINAL = "From the final model, fitted on all rows."
 
 
 @dataclass(frozen=True, eq=False)
 class ModelAccount:
-    section: Section
+    blocks: list[Block]
+    importance: pd.DataFrame
     agreement: Agreement
     costs: dict[str, object]
+    warnings: int
 
 
 def account_of(
-    entry: Entry, records: Sequence[Record], final: FinalFit, sample: Sample, outcome: Outcome, name: str, seed: int
+    records: Sequence[Record], final: FinalFit, sample: Sample, outcome: Outcome, title: str, name: str, seed: int
 ) -> ModelAccount:
     """`name` is the model's part of a file name."""
     tests = [sample.partitions.held_out(partition) for partition in range(len(records))]
@@ -39,34 +42,42 @@ def account_of(
     agreement = observed_against_predicted(outcome.take(tests[0]), np.array(records[0].predicted), seed, groups)
     observed = outcome.take(np.concatenate(tests))
     predicted = np.concatenate([record.predicted for record in records])
+    warnings, importance = warnings_of([*records, final]), _importance(records)
     blocks: list[Block] = [
-        *(f"Warning: {warning}" for warning in warnings_of([*records, final])),
-        _tuning(records, name),
-        Pair((_importance(records, name), _predictions(observed, predicted, name))),
-        f"{agreement.result.test} test on the first test set: {agreement.finding}",
-        *_itself(Description.of(final.final_model), name),
+        *(f"Warning: {warning}" for warning in warnings),
+        Row(
+            [
+                _predictions(observed, predicted, name),
+                _tuning(records, final, name),
+                _importance_table(importance, name),
+            ]
+        ),
+        *_itself(Description.of(final.final_model), title, name),
     ]
-    return ModelAccount(Section(str(entry), blocks), agreement, _costs(records))
+    return ModelAccount(blocks, importance, agreement, _costs(records), len(warnings))
 
 
-def _tuning(records: Sequence[Record], name: str) -> Table:
-    unit = _size_unit(records)
-    table = pd.DataFrame([record.tuning | ({unit: record.size} if unit else {}) for record in records], dtype=object)
-    table.insert(0, "partition", range(1, len(records) + 1))
-    cells = table.map(lambda value: number(value) if isinstance(value, float) else str(value))
-    # Ten partitions read best across the page; many more do not fit.
-    shown = cells.set_index("partition").T.reset_index(names="partition") if len(records) <= 12 else cells
-    return Table(f"{name}-tuning", "The chosen tuning, and the model's size, in each partition", table, shown)
+def _tuning(records: Sequence[Record], final: FinalFit, name: str) -> Table:
+    unit, size = _size_unit(records), final.final_model.size()
+    chosen = [*((record.tuning, record.size) for record in records), (final.best_tune, size and int(size.amount))]
+    table = pd.DataFrame([tuning | ({unit: amount} if unit else {}) for tuning, amount in chosen])
+    table.insert(0, "partition", [*range(1, len(records) + 1), "final"])
+    digits = {key: lined_up(table[key], 2, NO_VALUE) for key in table.select_dtypes("float")}
+    return Table(f"{name}-tuning", "The chosen tuning, and size", table, table.assign(**digits))
 
 
-def _importance(records: Sequence[Record], name: str) -> Table:
-    """An item that a fit leaves out counts as 0 there."""
-    means = pd.DataFrame([record.importance for record in records]).fillna(0.0).mean()
-    table = means.sort_values(ascending=False, kind="stable").rename_axis("item").reset_index(name="importance")
-    shown = table.assign(importance=table["importance"].map("{:.0f}".format)).head(_MOST_ITEMS)
-    top = f" (the top {len(shown)} of {len(table)})" if len(shown) < len(table) else ""
-    caption = f"Variable importance from 0 to 100, mean over the partitions{top}"
-    return Table(f"{name}-importance", caption, table, shown, bars="importance")
+def _importance(records: Sequence[Record]) -> pd.DataFrame:
+    """By item, over the partitions. An item that a fit leaves out counts as 0 there."""
+    each = pd.DataFrame([record.importance for record in records], dtype=float).fillna(0.0)
+    table = pd.DataFrame({"mean": each.mean(), "sd": each.std(), "lowest": each.min(), "highest": each.max()})
+    return table.sort_values("mean", ascending=False, kind="stable")
+
+
+def _importance_table(importance: pd.DataFrame, name: str) -> Table:
+    shown = headed(importance.head(_MOST_ITEMS).round().reset_index(names="item"))
+    note = f"The top {len(shown)} of {len(importance)}." if len(shown) < len(importance) else ""
+    table = importance.rename(columns={"mean": "importance"}).reset_index(names="item")
+    return Table(f"{name}-importance", "Importance over the partitions, from 0 to 100", table, shown, note)
 
 
 def _predictions(observed: Outcome, predicted: Floats, name: str) -> Picture:
@@ -81,21 +92,30 @@ def _predictions(observed: Outcome, predicted: Floats, name: str) -> Picture:
     return Picture.of(f"{name}-confusion", caption, confusion_plot, counts, observed.levels)
 
 
-def _itself(model: Description, name: str) -> list[Block]:
+def _itself(model: Description, title: str, name: str) -> list[Block]:
     if model.coefficients is not None:
         table = model.coefficients
         table["note"] = np.where(table["estimate"].isna(), "aliased: constant, or determined by other items", "")
-        return [Table(f"{name}-coefficients", "Coefficients, from the final model", table)]
+        shown = headed(table.assign(**_to_their_errors(table)))
+        return [Table(f"{name}-coefficients", f"Coefficients of {title}", table, shown, _FINAL, is_main=True)]
     boosted = " (the first boosting trial)" if model.trials > 1 else ""
     if model.rules is not None:
         *rules, default = model.rules
         some = f"The first {_MOST_RULES} of {len(rules)} rules" if len(rules) > _MOST_RULES else "Rules"
         caption = f"{some}, from the final model{boosted}"
-        return [Listing(name, caption, [*rules[:_MOST_RULES], default], model.text)]
-    listing = Listing(name, "", (), model.text)
+        return [Listing(name, caption, model.text, [*rules[:_MOST_RULES], default])]
     if model.outline is None:
-        return [listing]
-    return [Picture.of(f"{name}-tree", f"The tree, from the final model{boosted}", tree_plot, model.outline), listing]
+        return [Listing(name, "The final model", model.text, shows_text=True)]
+    tree = Picture.of(f"{name}-tree", f"The tree, from the final model{boosted}", tree_plot, model.outline)
+    return [tree, Listing(name, "", model.text)]
+
+
+def _to_their_errors(coefficients: pd.DataFrame) -> dict[str, pd.Series]:
+    """Estimates and errors with the decimals that give the smallest error two digits."""
+    table = coefficients.filter(["estimate", "std_error"])
+    known = [least for _, values in table.abs().items() if np.isfinite(least := values[values > 0].min())]
+    decimals = max(1 - int(np.floor(np.log10(known[-1]))), 0) if known else 0
+    return {name: values.apply(fixed, decimals=decimals) for name, values in table.items()}
 
 
 def _size_unit(records: Sequence[Record]) -> str:
