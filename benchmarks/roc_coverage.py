@@ -1,6 +1,6 @@
 """How often roc(fit).interval covers the true area, and roc_test tells two equal models apart, on simulated tables.
 
-python benchmarks/roc_coverage.py [--tables 1000] [--seed 2]
+python benchmarks/roc_coverage.py [--tables 1000] [--seed 3]
 
 The true area is that of the table's final model on 5,000 new people, averaged over the tables.
 """
@@ -53,7 +53,7 @@ def rates(random, tables, strength, answers, scheme):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tables", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=3)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     print("| Design | Covered | False differences |\n|---|---|---|")

@@ -104,7 +104,7 @@ def test_repeats_of_the_same_predictions_narrow_no_interval():
 
 def test_only_a_fit_of_little_skill_gets_a_wider_interval_than_delongs():
     control = cx.TrainControl("cv", 5, class_probs=True, save_predictions=True)
-    for formula, widening in (("obs ~ z", 2**0.5), ("obs ~ I(x + obs_code)", 1)):
+    for formula, widening in (("obs ~ z", 2.5**0.5), ("obs ~ I(x + obs_code)", 1)):
         fit = cx.train(formula, TABLE.assign(obs_code=1 * (OBS == "high")), "glm", tr_control=control, seed=1)
         ours, plain = cx.roc(fit), cx.roc(fit.pred["obs"], fit.pred["high"])
         assert ours.auc - ours.interval.low == pytest.approx(widening * (plain.auc - plain.interval.low))

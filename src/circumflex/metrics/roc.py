@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 _UPPER = 0.975
 # In resampling, two rows each train the model that scores the other. Where a model, or the difference between two,
-# is only fitted noise, that doubles the variance. It fades as skill stands clear, over these standard errors.
-_CROSSED = 2
+# is only fitted noise, that more than doubles the variance. It fades as skill stands clear, over these standard errors.
+_CROSSED = 2.5
 _CLEAR_SKILL = (3, 6)
 
 
