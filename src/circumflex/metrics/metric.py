@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache, partial
-from math import inf, pi
+from math import inf, pi, sqrt
 
 import numpy as np
 
@@ -59,6 +59,13 @@ def _share_variance(score: float, rows: Floats) -> float:
     return share * (1 - share) / padded
 
 
+def _r_squared_variance(score: float, rows: Floats) -> float:
+    """It peaks at 1/3 and vanishes at 0, so a weak correlation is taken one standard error higher."""
+    n = float(rows.sum())
+    score = max(score, min((sqrt(max(score, 0)) + 1 / sqrt(n)) ** 2, 1 / 3))
+    return 4 * score * (1 - score) ** 2 / n
+
+
 def _kappa_variance(score: float, rows: Floats) -> float:
     """Cohen's (1960)."""
     chance = float(rows @ rows / rows.sum() ** 2)
@@ -95,9 +102,7 @@ _METRICS = {
         textbook_variance=lambda score, rows: score**2 * (pi / 2 - 1) / rows.sum(),
         of_row=influence.absolute_errors,
     ),
-    "Rsquared": Metric(
-        textbook_variance=lambda score, rows: 4 * score * (1 - score) ** 2 / rows.sum(), of_all=influence.of_r_squared
-    ),
+    "Rsquared": Metric(textbook_variance=_r_squared_variance, of_all=influence.of_r_squared),
     "Accuracy": replace(_SHARE, of_row=influence.hits),
     "WithinOne": replace(_SHARE, of_row=ordered.near_hits),
     "WeightedKappa": Metric(
