@@ -102,7 +102,8 @@ def _density(axes: Axes, row: int, model: Scores) -> None:
         density = stats.gaussian_kde(known)
         reach = 2.5 * density.factor * known.std(ddof=1)
         low, high = metric_named(model.metric).bounds  # a user's own metric of the same name may pass them
-        x = np.linspace(*np.clip([known.min() - reach, known.max() + reach], min(low, *known), max(high, *known)), 200)
+        first, last = np.clip([known.min() - reach, known.max() + reach], min(low, *known), max(high, *known))
+        x = np.linspace(first, last, 200)
         height = density(x)
         axes.fill_between(x, base, base - 0.85 * height / height.max(), facecolor=_PALE, edgecolor=_BLUE)
     axes.plot(known, np.full(len(known), base - 0.06), "|", color=_BLUE, markersize=4)

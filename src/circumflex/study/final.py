@@ -38,9 +38,9 @@ class FinalFit(Fit):
 
     def _predicted(self, newdata: Table | None, probabilities: bool, seed: Seed) -> tuple[Prediction, pd.Index]:
         if newdata is not None and self.missing:
-            newdata = as_frame(newdata, "The new data").copy(deep=False)
-            for name in self.missing.keys() & set(newdata.columns):
-                newdata[name] = codes_as_gaps(newdata[name], self.missing[name])
+            newdata = frame = as_frame(newdata, "The new data").copy(deep=False)
+            for name in self.missing.keys() & set(frame.columns):
+                frame[name] = codes_as_gaps(frame[name], self.missing[name])
         return super()._predicted(newdata, probabilities, seed)
 
 
