@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -36,9 +37,38 @@ _AS_WRITTEN = {
 }
 
 
+class _Layout(NamedTuple):
+    sep: str
+    header: Row
+    sample: Sequence[Row]  # the first rows of data
+    data: bytes
+    start: int  # where the rows of data begin
+    numbers: Sequence[int]  # their lines in the file
+
+
 def read_delimited(
     file: Path, codes: Codes, sep: str | None = None, decimal: str | None = None, encoding: str | None = None
 ) -> pd.DataFrame:
+    sep, header, sample, data, start, numbers = _layout(file, codes, sep, encoding)
+    # The first rows tell which decimal mark pandas may use. What it leaves as text is typed later.
+    cells = as_cells(sample[: _CELLS_IN_VIEW // len(header.cells) + 5], len(header.cells))
+    columns = {at: Written(str(name), cells[at], codes) for at, name in enumerate(header.cells)}
+    shown = shown_marks(columns.values())
+    mark = decimal or (min(shown) if len(shown) == 1 else _NO_MARK)
+    ticks = [at for at, column in columns.items() if column.may_be_ticks]
+    body = _parsed(data, start, sep, mark, ticks)
+    body.index = pd.Index(numbers)
+    return as_table(header, body, codes, decimal, sep, shown)
+
+
+def written_rows(file: Path, codes: Codes, sep: str | None, encoding: str | None) -> tuple[Row, list[Row]]:
+    """The header and the rows that `read_delimited` reads, with every cell as text."""
+    sep, header, _, data, start, numbers = _layout(file, codes, sep, encoding)
+    lines = zip(numbers, data[start:].decode().split("\n"), strict=False)
+    return header, [Row(number, _cells(line, number, sep)) for number, line in lines]
+
+
+def _layout(file: Path, codes: Codes, sep: str | None, encoding: str | None) -> _Layout:
     if sep is not None and not (isinstance(sep, str) and len(sep) == 1 and sep.isascii() and sep not in '"\r\n\0'):
         raise InputError(f"sep={sep!r} is not usable: it must be one character of ASCII, such as ';'.")
     text = _text(file, encoding)
@@ -51,16 +81,7 @@ def read_delimited(
     if _lacks_name_for_row_names(top, data, sep):
         top[0].cells.insert(0, "")
     header, sample = header_and_body(top, codes)
-    data, start, numbers = _data_rows(data, outline, header, sample[0].number, sep)
-    # The first rows tell which decimal mark pandas may use. What it leaves as text is typed later.
-    cells = as_cells(sample[: _CELLS_IN_VIEW // len(header.cells) + 5], len(header.cells))
-    columns = {at: Written(str(name), cells[at], codes) for at, name in enumerate(header.cells)}
-    shown = shown_marks(columns.values())
-    mark = decimal or (min(shown) if len(shown) == 1 else _NO_MARK)
-    ticks = [at for at, column in columns.items() if column.may_be_ticks]
-    body = _parsed(data, start, sep, mark, ticks)
-    body.index = pd.Index(numbers)
-    return as_table(header, body, codes, decimal, sep, shown)
+    return _Layout(sep, header, sample, *_data_rows(data, outline, header, sample[0].number, sep))
 
 
 def _text(file: Path, encoding: str | None) -> str:

@@ -44,6 +44,16 @@ def read_excel(file: Path, codes: Codes, sheet: str | int | None = None, decimal
     return table
 
 
+def written_rows(file: Path, codes: Codes, sheet: str | None) -> tuple[Row, list[Row]]:
+    """The header and the rows of a workbook that `read_excel` has accepted, with every cell as it is stored."""
+    from openpyxl import load_workbook
+
+    with file.open("rb") as opened, warnings.catch_warnings(action="ignore"):  # about styles and extensions
+        rows = _chosen_sheet(load_workbook(opened, read_only=True, data_only=True, keep_links=False), sheet)[1]
+    header, body = header_and_body(rows, codes)
+    return header, list(body)
+
+
 def _chosen_sheet(book: Any, wanted: str | int | None) -> tuple[str, list[Row]]:
     titles = [sheet.title for sheet in book.worksheets]
     if wanted is not None:

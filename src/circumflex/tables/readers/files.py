@@ -15,7 +15,7 @@ from circumflex.tables.readers.spss import read_spss
 
 _TEXT = ("delimited text", read_delimited, ("sep", "decimal", "encoding"))
 _FROM_R = ("a file from R", read_rds, ("categories", "name", "encoding"))
-_FORMATS: dict[str, tuple[str, Callable[..., pd.DataFrame], tuple[str, ...]]] = {
+FORMATS: dict[str, tuple[str, Callable[..., pd.DataFrame], tuple[str, ...]]] = {
     ".csv": _TEXT,
     ".tsv": _TEXT,
     ".txt": _TEXT,
@@ -75,9 +75,9 @@ def read_table(
     1   map     NaN
     """
     file = _file(path)
-    if file.suffix.lower() not in _FORMATS:
-        raise InputError(f"Cannot read {file.name!r}: its type is not known. Save it as one of {listed(_FORMATS)}.")
-    kind, read, accepted = _FORMATS[file.suffix.lower()]
+    if file.suffix.lower() not in FORMATS:
+        raise InputError(f"Cannot read {file.name!r}: its type is not known. Save it as one of {listed(FORMATS)}.")
+    kind, read, accepted = FORMATS[file.suffix.lower()]
     given = {"sheet": sheet, "sep": sep, "decimal": decimal, "encoding": encoding, "categories": categories}
     options = {option: value for option, value in (given | {"name": name}).items() if value is not None}
     if unused := [name for name in options if name not in accepted]:
