@@ -103,6 +103,18 @@ def test_a_fit_without_its_index_says_that_it_numbers_the_rows():
         assert cx.load(SAVED / "format-1" / "lm.fit").predict().index[:2].tolist() == [0, 1]
 
 
+@pytest.mark.parametrize(("method", "formula"), [("lm", "mwl ~ mental"), ("glm", "high ~ mental")])
+def test_a_grouped_fit_of_format_1_counts_people_in_its_coefficients(method, formula):
+    table = cx.workload.simulate(40, seed=1, respondents=10).assign(high=lambda table: table["mwl"] > 10)
+    old = cx.load(SAVED / "format-1" / f"{method}-grouped.fit").final_model.coefficient_table()
+    by_people, by_rows = (
+        cx.train(formula, table, method, tr_control=CV, groups=groups, seed=1).final_model.coefficient_table()
+        for groups in ("respondent", None)
+    )
+    pd.testing.assert_frame_equal(old, by_people)
+    assert not np.allclose(old["p_value"], by_rows["p_value"], atol=0)
+
+
 def test_a_repeated_tag_is_an_error():
     with pytest.raises(TypeError, match=f"Other and {cx.Fit.__name__} both have the stored tag"):
         stored("Fit")(type("Other", (), {}))
