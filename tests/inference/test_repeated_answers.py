@@ -81,9 +81,8 @@ def test_sampled_rows_are_not_people():
     table = people(n=200).assign(rare=lambda rows: np.where(rows["y"] > 1.5, "b", "a"))
 
     def errors(sampling):
-        return model("rare ~ z", table, "glm", cx.TrainControl("none", sampling=sampling)).coefficient_table()[
-            "std_error"
-        ]
+        control = cx.TrainControl("none", sampling=sampling)
+        return model("rare ~ z", table, "glm", control, groups="who").coefficient_table()["std_error"]
 
     assert errors("up")["z"] > 0.8 * errors(None)["z"]
     assert errors("smote").isna().all()

@@ -235,3 +235,12 @@ def test_weighted_kappa_is_cohens_and_its_influences_sum_to_nothing(pairs):
     score, influence = metric_named("WeightedKappa").linearised(Predictions(Outcome(observed, (0, 1, 2, 3)), predicted))
     assert score == pytest.approx(cohen_kappa_score(observed, predicted, labels=range(4), weights="quadratic"))
     assert influence.mean() == pytest.approx(0, abs=1e-4)
+
+
+@pytest.mark.parametrize("sampling", ["up", "none"])
+def test_the_report_gives_no_p_value_that_counts_copies_as_people(sampling, tmp_path):
+    models, two = {"logit": {"method": "glm", "outcome": "class"}}, {"breaks": [0, 12, 20], "labels": ["low", "high"]}
+    study_of(models, classes=two, sampling=sampling).run(tmp_path, jobs=1)
+    (table,) = map(pd.read_csv, tmp_path.glob("tables/*-coefficients.csv"))
+    assert table["estimate"].notna().all()
+    assert ("p_value" in table) == (sampling == "none")

@@ -137,8 +137,8 @@ class LinearModel(Model):
     def coefficient_table(self) -> pd.DataFrame:
         """R's `coef(summary())`, with a row of missing values for each aliased term.
 
-        Unlike R's, the errors count people, where rows are repeated answers or copies from up-sampling. Rows made up
-        by SMOTE or another sampler leave no errors.
+        Unlike R's, the errors count people if the fit has `groups`. Rows made up by SMOTE or another sampler leave no
+        errors.
         """
         table = self._classical_table() if self._has_independent_rows else self._table_by_respondent()
         return table[_COLUMNS]

@@ -41,9 +41,7 @@ def sampled(data: Dataset, rows: Ints, sampling: object, stream: Stream) -> Data
     if sampling is None:
         return data.take(rows)
     if sampling in ("up", "down"):
-        drawn = rows[_drawn_rows(data.y.values[rows], len(data.y.levels), sampling, stream)]
-        # The copies of a row are one respondent.
-        return Dataset(data.x.take(drawn), data.y.take(drawn), drawn if data.groups is None else data.groups[drawn])
+        return data.take(rows[_drawn_rows(data.y.values[rows], len(data.y.levels), sampling, stream)])
     from circumflex.preprocessing import synthetic  # imbalanced-learn is slow to import
 
     if isinstance(sampling, str):

@@ -76,12 +76,16 @@ class Description(NamedTuple):
     rules: list[str] | None
 
     @classmethod
-    def of(cls, model: object) -> "Description":
+    def of(cls, fit: Fit) -> "Description":
+        model: object = fit.final_model
+        table = model.coefficient_table().reset_index(names="term") if isinstance(model, _HasCoefficients) else None
+        if table is not None and fit.control.sampling == "up" and fit.data.groups is None:
+            table = table.drop(columns=["std_error", "statistic", "p_value"], errors="ignore")  # they count the copies
         texts = [model.text(trial) for trial in range(model.trials)] if isinstance(model, _HasTrials) else [str(model)]
         return cls(
             "\n\n".join(texts),
             len(texts),
-            model.coefficient_table().reset_index(names="term") if isinstance(model, _HasCoefficients) else None,
+            table,
             model.outline() if isinstance(model, _HasOutline) else None,
             model.rule_sentences() if isinstance(model, _HasRules) else None,
         )

@@ -52,7 +52,7 @@ def account_of(
                 _importance_table(importance, name),
             ]
         ),
-        *_itself(Description.of(final.final_model), title, name),
+        *_itself(Description.of(final), title, name),
     ]
     return ModelAccount(blocks, importance, agreement, _costs(records), len(warnings))
 
