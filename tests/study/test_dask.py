@@ -1,9 +1,11 @@
 """Work on a real Dask cluster: worker processes on this machine, reached over loopback."""
 
+import itertools
 import os
 import shutil
 import signal
 import socket
+import threading
 from pathlib import Path
 
 import joblib
@@ -12,6 +14,7 @@ from typer.testing import CliRunner
 
 import circumflex as cx
 from circumflex.cli import app
+from circumflex.study.running.fitting import Task
 from study_cases import small_study, write_spec
 
 distributed = pytest.importorskip("distributed")
@@ -100,16 +103,24 @@ def test_an_error_in_a_fit_comes_back_as_it_is(client):
 
 def test_a_study_whose_last_worker_dies_stops_and_can_resume(tmp_path, monkeypatch):
     monkeypatch.setattr("circumflex.study.running.cluster._NO_WORKER_SECONDS", 0.5)
-    study = small_study(models=["lm"], partitions=10, repeats=10)
+    study, is_lost, turns, run = small_study(models=["lm"]), threading.Event(), itertools.count(), Task.run
+
+    def run_only_one(task):
+        if next(turns):  # or the worker could finish them all before it is lost
+            is_lost.wait(60)
+        return run(task)
+
+    monkeypatch.setattr(Task, "run", run_only_one)
     with distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as cluster:
 
         def lose_the_worker(done, total):
             if done == 1:
-                cluster.sync(cluster.workers[0].close)
+                cluster.sync(cluster.workers[0].close, executor_wait=False)
+                is_lost.set()
 
         with pytest.raises(cx.CircumflexError, match="no workers"):
             study.run(tmp_path, scheduler=cluster.scheduler_address, progress=lose_the_worker)
-    assert 0 < study.run(tmp_path, jobs=1).reused < 20
+    assert study.run(tmp_path, jobs=1).reused == 1
 
 
 @pytest.mark.parametrize("words", ["no workers", "lost its scheduler"])
