@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import threading
+import time
 from pathlib import Path
 
 import joblib
@@ -46,14 +47,28 @@ def test_train_runs_its_resamples_on_the_cluster(client):
     assert set(processes) <= set(client.run(os.getpid).values())
 
 
-def test_a_study_survives_a_worker_that_is_killed_midway(client):
-    study = small_study(models=["rpart_numeric", "rpart_class"], partitions=6, repeats=5)
-    workers, interrupted = client.run(os.getpid), []
+def test_a_study_survives_a_worker_that_is_killed_midway(client, tmp_path):
+    study = small_study(models=["lm"], partitions=6)
+    workers, interrupted, killed = client.run(os.getpid), [], tmp_path / "killed"
+
+    def hold_tasks_after_the_first():
+        run, turns = Task.run, itertools.count()
+
+        def held(task):
+            deadline = time.monotonic() + 60 * bool(next(turns))
+            while not killed.exists() and time.monotonic() < deadline:
+                time.sleep(0.02)
+            return run(task)
+
+        Task.run = held
+
+    client.run(hold_tasks_after_the_first)  # or the workers could finish them all before one is killed
 
     def kill_a_busy_worker(done, total):
         if done == 2:
             interrupted.extend(address for address, tasks in client.processing().items() if tasks)
             os.kill(workers[interrupted[0]], signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+            killed.touch()
 
     scores = study.run(scheduler=client.scheduler.address, progress=kill_a_busy_worker).scores
     assert interrupted[0] not in client.nthreads()
