@@ -16,9 +16,7 @@ import argparse
 import ast
 import contextlib
 import itertools
-import statistics
 import sys
-import time
 import warnings
 from pathlib import Path
 
@@ -28,6 +26,7 @@ from growth import simulated
 from live_caret import Caret, first_difference
 from sklearn import ensemble
 from sklearn.model_selection import GridSearchCV
+from speed import cpu_seconds
 
 import circumflex as cx
 from circumflex.methods.base.registry import find_method
@@ -79,20 +78,10 @@ def boosting(fit, options):
 IN_SCIKIT_LEARN = {"rf": forest, "ranger": forest, "gbm": boosting}
 
 
-def timed(call, runs=1):
-    """The median CPU time, and the last result."""
-    seconds = []
-    for _ in range(runs):
-        started = time.process_time()
-        result = call()
-        seconds.append(time.process_time() - started)
-    return statistics.median(seconds), result
-
-
 def scikit_learn_seconds(fit, options):
     folds = [(fit.splits.training(fold), fit.splits.held_out(fold)) for fold in range(FOLDS)]
     search = GridSearchCV(*IN_SCIKIT_LEARN[fit.method](fit, options), cv=folds)
-    return timed(lambda: search.fit(fit.data.x.values, fit.data.y.values))[0]
+    return cpu_seconds(lambda: search.fit(fit.data.x.values, fit.data.y.values))[0]
 
 
 def compare(method, x, y, options, caret, args):
@@ -103,7 +92,7 @@ def compare(method, x, y, options, caret, args):
         return cx.train(x.iloc[rows], y.iloc[rows], method, tr_control=control, seed=args.seed, **options | more)
 
     warm_up = trained(np.unique(np.linspace(0, len(y) - 1, WARM_UP_ROWS).astype(int)), 2)
-    ours, fit = timed(lambda: trained(slice(None), FOLDS), args.runs)
+    ours, fit = cpu_seconds(lambda: trained(slice(None), FOLDS), args.runs)
     checked = fit.data.x.take(np.arange(min(len(y), CHECKED_ROWS)))
     answer = caret.answer(repr((x.to_csv(), y.to_csv(), options)), fit, checked, warm_up)
     check, theirs = CrossCheck.of(fit, checked, answer), answer["seconds"]

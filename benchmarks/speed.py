@@ -33,7 +33,7 @@ WORK = [("lm", "mwl"), ("rpart", "mwl"), ("rpart", "band"), ("C5.0", "band")]
 COMMAND = Path(sys.executable).with_name("circumflex")
 
 
-def cpu_seconds(call, runs):
+def cpu_seconds(call, runs=1):
     """The median of several runs, and the last result."""
     seconds = []
     for _ in range(runs):
