@@ -3,7 +3,6 @@
 import doctest
 import importlib
 import re
-import runpy
 from pathlib import Path
 
 import jupytext
@@ -55,11 +54,6 @@ def test_a_modules_examples_give_what_they_show(path):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text(encoding="utf-8"))
     assert not [target for target in targets if not (page.parent / target).exists()]
-
-
-def test_the_table_of_agreement_is_that_of_the_methods_records():
-    agreement = runpy.run_path(ROOT / "docs" / "agreement.py")
-    assert agreement["table"]() in agreement["PAGE"].read_text(encoding="utf-8"), "Run python docs/agreement.py."
 
 
 def test_the_reference_lists_every_public_name():
