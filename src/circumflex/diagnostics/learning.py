@@ -40,7 +40,7 @@ Subsets = Sequence[Sequence[Ints]]  # by resample, then by size
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LearningCurve(Printable):
-    """What `learning_curve` returns.
+    """Training and validation scores, by the number of training rows.
 
     Attributes
     ----------
@@ -50,6 +50,8 @@ class LearningCurve(Printable):
     diagnosis : Diagnosis
     best_tunes : dict
         The candidate that each resample chose, by the resample's name.
+    seed : int
+        The seed, also when none was given.
     """
 
     label: str

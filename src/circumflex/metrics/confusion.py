@@ -35,7 +35,19 @@ _HIDDEN = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConfusionMatrix(Printable):
-    """`table` has predictions in rows. `by_class` is a Series for two classes, and otherwise has a row per class."""
+    """Predicted against observed classes, with caret's statistics.
+
+    Attributes
+    ----------
+    table : DataFrame
+        The counts, with predictions in rows.
+    overall : Series
+        Accuracy, its interval and test, and Kappa.
+    by_class : Series or DataFrame
+        Sensitivity, specificity and the rest. With more than two classes, a row for each.
+    positive : label or None
+        With two classes, the event.
+    """
 
     table: pd.DataFrame
     overall: pd.Series
@@ -44,6 +56,7 @@ class ConfusionMatrix(Printable):
     mode: str
 
     def plot(self) -> "Figure":
+        """The table as a heat map."""
         from circumflex.plots.predictions import confusion_plot
 
         return confusion_plot(self.table.to_numpy(), list(self.table.index))
@@ -70,7 +83,13 @@ class ConfusionMatrix(Printable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ResampledConfusion(Printable):
-    """A fit's held-out predictions in rows, against the observed classes. It has no interval, since rows repeat."""
+    """A fit's held-out predictions against the observed classes. It has no interval, since rows repeat.
+
+    Attributes
+    ----------
+    table : DataFrame
+        Predictions are in rows. `norm` decides whether the cells are percentages or counts.
+    """
 
     table: pd.DataFrame
     norm: str
@@ -81,6 +100,7 @@ class ResampledConfusion(Printable):
         return float(np.trace(self.table) / self.table.to_numpy().sum())
 
     def plot(self) -> "Figure":
+        """The table as a heat map."""
         from circumflex.plots.predictions import confusion_plot
 
         figure = confusion_plot(self.table.to_numpy(), list(self.table.index))

@@ -24,13 +24,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibration(Printable):
-    """`table` has, for each model and bin, the `Percent` of events with its exact 95% interval, and their `Count`."""
+    """How often the event happened, by its predicted probability.
+
+    Attributes
+    ----------
+    table : DataFrame
+        For each model and bin, the `Percent` of events with its exact 95% interval, and their `Count`.
+    positive : label
+        The event.
+    """
 
     table: WholeTable
     positive: Label
     notes: tuple[str, ...]
 
     def plot(self) -> "Figure":
+        """The percentage of events in each bin, against its midpoint."""
         from circumflex.plots.curves import calibration_plot
 
         return calibration_plot(self.table, self.positive)
@@ -41,13 +50,24 @@ class Calibration(Printable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Lift(Printable):
-    """`table` has, for each model and cut, what is found among the rows whose probability reaches the cut."""
+    """How many events are found by testing the most probable rows first.
+
+    Attributes
+    ----------
+    table : DataFrame
+        For each model and cut, what is found among the rows whose probability reaches the cut.
+    positive : label
+        The event.
+    percent : float
+        The percentage of events among all rows.
+    """
 
     table: WholeTable
     positive: Label
     percent: float  # of events among all rows
 
     def plot(self) -> "Figure":
+        """The share of events found, against the share of rows tested."""
         from circumflex.plots.curves import lift_plot
 
         return lift_plot(self.table, self.positive, self.percent)

@@ -34,16 +34,18 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RocCurve(Printable):
-    """What `roc` returns."""
+    """A ROC curve, with its area."""
 
     scored: Scored
 
     @property
     def positive(self) -> Label:
+        """The event."""
         return self.scored.positive
 
     @property
     def auc(self) -> float:
+        """The area under the curve."""
         return float(_placements(self.scored)[self.scored.is_positive].mean())
 
     @property
@@ -153,7 +155,25 @@ def roc(
 
 @dataclass(frozen=True, repr=False)
 class RocTest(Printable):
-    """What `roc_test` returns. `difference` is the first area less the second, and `df` is infinite for a Z."""
+    """DeLong's test of two areas.
+
+    Attributes
+    ----------
+    areas : pair of float
+        Those of the two curves.
+    difference : float
+        The first area less the second.
+    interval : pair of float
+        The 95% interval of the difference.
+    statistic : float
+        Z, or t.
+    df : float
+        The degrees of freedom, which are infinite for a Z.
+    p_value : float
+        Two-sided.
+    paired : bool
+        Whether the curves were taken to come from the same rows.
+    """
 
     areas: tuple[float, float]
     difference: float

@@ -30,7 +30,7 @@ _MOST_CLASSES = len(PALETTE) * len(_LINES)
 def feature_plot(x: Table, y: Values, plot: str | None = None) -> Figure:
     """Draws each numeric predictor against the outcome, as caret's `featurePlot` does.
 
-    Unlike caret's, each panel has its own scale. Gaps are left out of a panel, and counted in its title.
+    Unlike caret's, each panel has its own scale. Missing values are left out of a panel, and counted in its title.
 
     Parameters
     ----------

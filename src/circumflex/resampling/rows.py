@@ -27,12 +27,14 @@ class NamedRows(list[Ints]):
         return dict(self.items())[key] if isinstance(key, str) else super().__getitem__(key)
 
     def keys(self) -> list[str]:
+        """The names."""
         return list(self.names)
 
     def values(self) -> list[Ints]:
         return list(self)
 
     def items(self) -> list[tuple[str, Ints]]:
+        """Each name with its rows."""
         return list(zip(self.names, self, strict=True))
 
 

@@ -85,7 +85,14 @@ class MethodRecord:
 @stored("Fit")
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit(Printable):
-    """A tuned and fitted model, with what resampling showed. caret's `train` object.
+    """What `train` returns: the final model, with the results of its tuning. caret's `train` object.
+
+    Attributes
+    ----------
+    control : TrainControl
+        The settings that it was trained with.
+    times : dict
+        Seconds for "everything" and for the "final" model.
 
     Examples
     --------
@@ -109,14 +116,17 @@ class Fit(Printable):
 
     @property
     def method(self) -> str:
+        """The method's name."""
         return self.record.name
 
     @property
     def metric(self) -> str:
+        """The metric that chose the candidate."""
         return self.tuning.metric
 
     @property
     def maximize(self) -> bool:
+        """Whether a higher score is better."""
         return self.tuning.maximize
 
     @property
@@ -126,6 +136,7 @@ class Fit(Printable):
 
     @property
     def best_tune(self) -> Candidate:
+        """The chosen candidate, as a dict."""
         return dict(self.tuning.best) or {"parameter": "none"}
 
     @property
@@ -140,7 +151,7 @@ class Fit(Printable):
 
     @property
     def failures(self) -> pd.DataFrame:
-        """The fits that failed, with their causes."""
+        """The models that could not be trained, with the causes."""
         return pd.DataFrame(list(self.tuning.failures), columns=["Resample", "candidate", "cause"])
 
     @property
@@ -160,6 +171,7 @@ class Fit(Printable):
 
     @property
     def final_model(self) -> Model:
+        """The model trained on all rows. It prints as coefficients, a tree or rules."""
         return self.pipeline.model
 
     @property

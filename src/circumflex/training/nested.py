@@ -30,7 +30,7 @@ _OF_SPLITS = {"method", "index", "index_out", *(field.name for kind in SCHEMES.v
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Nested(Printable):
-    """What `nested` returns. It scores a way of tuning, and holds no model: `train` gives that.
+    """The scores of a way of tuning. It holds no model: `train` gives that.
 
     Attributes
     ----------

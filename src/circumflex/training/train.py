@@ -51,7 +51,7 @@ def train(
     maximize : bool, optional
         By default, every metric but RMSE, MAE and logLoss is maximised.
     na_action : {"pass", "omit", "fail"}, optional
-        By default gaps pass to trees and to imputation, and are otherwise an error. "omit" leaves out every
+        By default missing values pass to trees and to imputation, and are otherwise an error. "omit" leaves out every
         incomplete row, and counts them.
     groups : column name or array, optional
         Each row's respondent. A respondent's rows stay on one side of every split.

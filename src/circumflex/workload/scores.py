@@ -24,7 +24,7 @@ def raw_tlx(
     Parameters
     ----------
     data : DataFrame
-        One row for each questionnaire. A row with a gap gets a gap.
+        One row for each questionnaire. A row with a missing answer gets a missing value.
     items : list of str
         The items' columns. Name five if a study left one out.
     scale : (low, high)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 @stored("Elimination")
 @dataclass(frozen=True, eq=False, repr=False)
 class Elimination(Printable):
-    """caret's `rfe` object.
+    """The scores for each number of columns, and the columns that were chosen. caret's `rfe` object.
 
     Attributes
     ----------
@@ -61,6 +61,7 @@ class Elimination(Printable):
 
     @property
     def opt_size(self) -> int:
+        """The chosen number of columns."""
         return len(self.predictors)
 
     @property
@@ -75,6 +76,7 @@ class Elimination(Printable):
 
     @named_arguments
     def predict_proba(self, newdata: Table | None = None, *, seed: Seed = None) -> pd.DataFrame:
+        """As `Fit.predict_proba`."""
         return self.final.predict_proba(self._chosen(newdata), seed=seed)
 
     def held_out_predictions(self, final: bool = True) -> list[HeldOutPredictions]:

@@ -28,7 +28,13 @@ class Matrices(Printable, dict[str, pd.DataFrame]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Differences(Printable):
-    """Uncorrected paired t tests, as caret computes them. `table` has a row for each metric and pair `a`, `b`."""
+    """Uncorrected paired t tests, as caret's `diff` computes them.
+
+    Attributes
+    ----------
+    table : DataFrame
+        A row for each metric and pair of models `a`, `b`.
+    """
 
     models: tuple[str, ...]
     table: pd.DataFrame

@@ -44,6 +44,7 @@ class Resamples(Printable):
 
     @property
     def models(self) -> list[str]:
+        """The fits' names."""
         return list(self.fits)
 
     @property

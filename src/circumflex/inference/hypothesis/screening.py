@@ -27,7 +27,7 @@ _MOST_NAMED = 8
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Screening(Printable):
-    """What `screen` found.
+    """An outcome's distribution, and its association with each other column.
 
     Attributes
     ----------

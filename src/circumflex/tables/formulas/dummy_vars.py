@@ -25,7 +25,7 @@ class DummyVars(display.Printable):
     prefixes: dict[str, str]  # what stands before each level, for the factors that are renamed
 
     def predict(self, newdata: Table) -> pd.DataFrame:
-        """The numeric columns, on the new data's index. A gap stays a gap."""
+        """The numeric columns, on the new data's index. A missing value stays missing."""
         x = self.schema.encode(newdata)
         terms = [self._renamed(term) for term in self.design.parts(x, every_level=not self.full_rank)]
         return model_matrix(terms, len(x)).to_frame().set_axis(as_frame(newdata).index)

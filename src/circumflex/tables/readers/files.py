@@ -42,8 +42,9 @@ def read_table(
 
     It stands for R's `read.csv`, `read.csv2`, `read.delim`, `readRDS`, `load`, `readxl::read_excel` and
     `haven::read_sav`. A title above the header, empty rows and columns and stray spaces are left out. `NA`,
-    empty cells and Excel's error cells are gaps. Unlike R, it never pads a short row or renames a repeated column:
-    a file that could be read in two ways is an error that names the row and the column. The options settle such cases.
+    empty cells and Excel's error cells are missing values. Unlike R, it never pads a short row or renames a repeated
+    column: a file that could be read in two ways is an error that names the row and the column. The options settle
+    such cases.
 
     Parameters
     ----------
@@ -59,7 +60,7 @@ def read_table(
     encoding : str, optional
         The encoding of text that is not Unicode, such as "cp1252" for a Western Excel. Also for SPSS and R.
     na_values : list or dict, optional
-        Further numbers or texts that stand for a gap, such as `[-99, "N/A"]`; or such a list for each column.
+        Further codes for a missing value, such as `[-99, "N/A"]`; or such a list for each column.
     categories : list of str, optional
         The columns with SPSS value labels to read as categories. The others keep their numbers.
 

@@ -25,8 +25,8 @@ if TYPE_CHECKING:
 class C50Classifier(TreeClassifier):
     """C5.0 (Quinlan, 1993; Kuhn and Johnson, 2013), equal to R's `C50::C5.0()`.
 
-    It splits on gain ratio, groups the levels of categorical columns, and sends rows with gaps down every branch.
-    Unlike R, it takes any label, and logical and one-level columns. It takes no costs.
+    It splits on gain ratio, groups the levels of categorical columns, and sends a row with a missing value down
+    every branch. Unlike R, it takes any label, and logical and one-level columns. It takes no costs.
     `print()` shows the first tree or rule set.
 
     Parameters

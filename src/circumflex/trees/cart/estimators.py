@@ -48,7 +48,7 @@ class _Cart(TreeEstimator):
         self.xval = xval
 
     def fit(self, X: Table, y: Values, sample_weight: Values | None = None, *, seed: Seed = None) -> Self:
-        """Grows the tree. `X` is an array of numbers, or a table that may also hold labels. NaN is a gap.
+        """Grows the tree. `X` is an array of numbers, or a table that may also hold labels. NaN is a missing value.
 
         With a `seed`, it cross-validates `cp_table_` and draws as `rpart()` does. Without one, nothing is drawn.
         """
@@ -98,8 +98,9 @@ class _Cart(TreeEstimator):
 class CARTClassifier(_Cart, TreeClassifier):
     """A classification tree (Breiman, Friedman, Olshen and Stone, 1984), equal to R's `rpart(method="class")`.
 
-    It splits on Gini impurity, groups the levels of categorical columns, and places rows with gaps by surrogate
-    splits. Unlike R, it gives probabilities also when the last category of `y` has no rows. `print()` shows the tree.
+    It splits on Gini impurity, groups the levels of categorical columns, and places rows with missing values by
+    surrogate splits. Unlike R, it gives probabilities also when the last category of `y` has no rows. `print()` shows
+    the tree.
 
     Parameters
     ----------
