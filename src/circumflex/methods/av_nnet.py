@@ -6,7 +6,7 @@ import numpy as np
 
 from circumflex.common import extended
 from circumflex.common.stored import require_sound, stored
-from circumflex.methods.base.counterpart import Difference
+from circumflex.methods.base.counterpart import SHIFTED_CLASSES, Difference
 from circumflex.methods.base.method import Context
 from circumflex.methods.base.model import Model, Prediction, Size
 from circumflex.methods.base.parameters import Candidate, flag, whole
@@ -21,6 +21,8 @@ _BAGGED_WEIGHTS = Difference(
     "With bag, R samples the rows but not their weights. In circumflex each weight follows its row.",
     lambda usage: usage.data.weights is not None and any(candidate["bag"] for candidate in usage.grid),
 )
+# Its networks keep an output for an absent class.
+_AS_IN_NNET = [difference for difference in Nnet.counterpart.differences if difference != SHIFTED_CLASSES]
 
 
 class AvNnet(Nnet):
@@ -28,7 +30,7 @@ class AvNnet(Nnet):
     label = "Model Averaged Neural Network"
     parameters = (*Nnet.parameters, flag("bag", "Bagging"))
     fixed_options = (*Nnet.fixed_options, whole("repeats", "Number of networks", high=10_000))
-    counterpart = replace(Nnet.counterpart, differences=(*Nnet.counterpart.differences, _BAGGED_WEIGHTS))
+    counterpart = replace(Nnet.counterpart, differences=(*_AS_IN_NNET, _BAGGED_WEIGHTS))
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [candidate | {"bag": False} for candidate in super().default_grid(data, length, stream)]

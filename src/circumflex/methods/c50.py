@@ -8,7 +8,7 @@ import numpy as np
 
 from circumflex.common.arrays import Floats
 from circumflex.common.stored import stored
-from circumflex.methods.base.counterpart import Counterpart, Difference, RCall
+from circumflex.methods.base.counterpart import LOGICAL_COLUMN, NO_SPLITS, Counterpart, Difference, RCall
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
 from circumflex.methods.base.model import Importance, Model, Prediction, Size
 from circumflex.methods.base.parameters import Candidate, choice, flag, number, whole
@@ -30,22 +30,36 @@ _TRIALS = (1, *range(10, MOST_TRIALS + 1, 10))
 
 _R_NAMES = {"min_cases": "minCases", "cf": "CF"}
 
-_ZERO_WEIGHT = Difference(
-    "weight of 0",
-    "R's C5.0 gives a row of weight 0 the mean weight. circumflex leaves the row out of the fit.",
-    lambda usage: usage.data.weights is not None and not usage.data.weights.all(),
-)
-_WEIGHTED_WINNOWING = Difference(
-    "weights with winnowing",
-    "R winnows with the mean weight of whichever fit came before, and removes every predictor if none did. circumflex "
-    "uses the fit's own weights. Setting winnow to False avoids this.",
-    lambda usage: usage.data.weights is not None and any(candidate["winnow"] for candidate in usage.grid),
-)
-_WEIGHTED_FORMULA = Difference(
-    "weights with a formula",
-    "R's C5.0 cannot predict after a weighted fit by formula. circumflex can. Passing x and y avoids this.",
-    lambda usage: usage.data.weights is not None and usage.by_formula,
-    stops_r=True,
+_DIFFERENCES = (
+    LOGICAL_COLUMN,
+    NO_SPLITS,
+    Difference(
+        "weight of 0",
+        "R's C5.0 gives a row of weight 0 the mean weight. circumflex leaves the row out of the fit.",
+        lambda usage: usage.data.weights is not None and not usage.data.weights.all(),
+    ),
+    Difference(
+        "weights with winnowing",
+        "R winnows with the mean weight of whichever fit came before. If none did, it removes every predictor, and it "
+        "can crash. circumflex uses the fit's own weights. Setting winnow to False avoids this.",
+        lambda usage: usage.data.weights is not None and any(candidate["winnow"] for candidate in usage.grid),
+    ),
+    Difference(
+        "weights with a formula",
+        "R's C5.0 cannot predict after a weighted fit by formula. circumflex can. Passing x and y avoids this.",
+        lambda usage: usage.data.weights is not None and usage.by_formula,
+        stops_r=True,
+    ),
+    Difference(
+        "punctuation in a label",
+        'R\'s C5.0 fails on a level or class such as "a,b" or "?". In circumflex any label works.',
+        stops_r=True,
+    ),
+    Difference(
+        "size of a model",
+        "R's size of a single tree counts its empty leaves too. circumflex counts the leaves that training rows "
+        "reach, over all trials.",
+    ),
 )
 
 
@@ -60,7 +74,7 @@ class C50(Method):
     fixed_options = (whole("min_cases", "Fewest rows in two branches"), number("cf", "Confidence factor", high=1))
     counterpart = Counterpart(
         ("C50",),
-        differences=(_ZERO_WEIGHT, _WEIGHTED_WINNOWING, _WEIGHTED_FORMULA),
+        differences=_DIFFERENCES,
         takes_factors=True,
         needs_two_levels=True,
         needs_plain_labels=True,

@@ -9,7 +9,14 @@ from circumflex.common.arrays import Floats
 from circumflex.common.errors import FitError, InputError
 from circumflex.methods.base.boosted import BoostedModel, LevelsMet, level_counts, renumbered
 from circumflex.methods.base.classes import Classes
-from circumflex.methods.base.counterpart import ONE_PREDICTOR, ORDERED_CONTRASTS, Counterpart, Difference, Usage
+from circumflex.methods.base.counterpart import (
+    LOGICAL_COLUMN,
+    ONE_PREDICTOR,
+    ORDERED_CONTRASTS,
+    Counterpart,
+    Difference,
+    Usage,
+)
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
 from circumflex.methods.base.parameters import Candidate, choice, number, refuse_crossed_length, refuse_family, whole
 from circumflex.stream import Stream
@@ -41,7 +48,13 @@ def _has_empty_column(usage: Usage) -> bool:
 
 _DIFFERENCES = (
     ORDERED_CONTRASTS,
-    ONE_PREDICTOR._replace(applies=lambda usage: len(usage.data.y.levels) > 2 and ONE_PREDICTOR.applies(usage)),
+    LOGICAL_COLUMN,
+    Difference(
+        "one predictor",
+        "For three classes or more, R cannot fit a single predictor. circumflex can.",
+        lambda usage: len(usage.data.y.levels) > 2 and ONE_PREDICTOR.applies(usage),
+        stops_r=True,
+    ),
     Difference(
         "adjacent values",
         "Two values of a column differ only in their last bit. If gbm cuts between them, R sends rows to the wrong "
@@ -58,6 +71,15 @@ _DIFFERENCES = (
         "If all the rows on a branch for missing values have weight 0, R predicts NaN there. circumflex gives that "
         "branch the mean of the other two.",
         _has_weightless_gaps,
+    ),
+    Difference(
+        "no split yet",
+        "With three classes or more, and while no tree has been able to split, R takes either Newton's step or the "
+        "mean residual, unpredictably. circumflex takes Newton's step.",
+    ),
+    Difference(
+        "huge score",
+        "Where a score is too large for exp, R predicts NaN. circumflex gives the probabilities.",
     ),
     Difference(
         "unbounded scores",

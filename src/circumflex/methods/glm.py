@@ -8,7 +8,7 @@ import numpy as np
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError, warn
 from circumflex.common.stored import stored
-from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.counterpart import Counterpart, Difference
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, choice
@@ -28,11 +28,25 @@ _UNRELIABLE = (
 )
 
 
+_DIFFERENCES = (
+    *LINEAR_DIFFERENCES,
+    Difference(
+        "very large weights",
+        "R starts near 0 and 1, and its coefficients can run away to 1e15. circumflex then starts again from the "
+        "usual values.",
+    ),
+    Difference(
+        "coefficient table after SMOTE",
+        "R counts the made-up rows as people, so its p-values are too small. circumflex gives no standard errors.",
+    ),
+)
+
+
 class Glm(Method):
     name = "glm"
     label = "Generalized Linear Model"
     fixed_options = (choice("family", "Family", "binomial", "gaussian"),)
-    counterpart = Counterpart(takes_factors=True, differences=LINEAR_DIFFERENCES)
+    counterpart = Counterpart(takes_factors=True, differences=_DIFFERENCES)
     takes_weights = True
 
     def check_data(self, data: Dataset) -> None:

@@ -48,6 +48,26 @@ _BY_DISTANCE: dict[str, Callable[[Floats], Floats]] = {
 }
 _KERNELS = (*_BY_DISTANCE, "optimal")
 
+_DIFFERENCES = (
+    Difference(
+        "ordered outcome",
+        "For ordered classes R's kknn predicts a weighted median. circumflex takes the class of most weight. To use "
+        "the order, fit polr.",
+        lambda usage: usage.data.y.ordered,
+    ),
+    Difference(
+        "equal scores",
+        "Of candidates with equal scores, caret goes by the grid's first column. circumflex takes the largest kmax. "
+        "Putting kmax first avoids this.",
+    ),
+    Difference(
+        "ordered predictor",
+        "R's kknn fails on an ordered factor unless library(kknn) was called first, as the script of to_r() does. "
+        "circumflex codes it as R then does.",
+        stops_r=True,
+    ),
+)
+
 
 class Kknn(Method):
     name = "kknn"
@@ -62,20 +82,8 @@ class Kknn(Method):
         ("kknn",),
         takes_factors=True,
         needs_two_levels=True,
-        differences=(
-            Difference(
-                "ordered outcome",
-                "For ordered classes R's kknn predicts a weighted median. circumflex takes the class of most weight.",
-                lambda usage: usage.data.y.ordered,
-            ),
-            Difference(
-                "ordered predictor",
-                "R's kknn fails on an ordered factor unless library(kknn) was called first. circumflex codes it as R "
-                "then does.",
-                lambda usage: any(column.kind == "ordered" for column in usage.prepared.columns),
-                stops_r=True,
-            ),
-        ),
+        differences=_DIFFERENCES,
+        attached=("kknn",),  # R looks for its contrasts by name
     )
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:

@@ -12,7 +12,7 @@ from circumflex.common.arrays import Bools, Floats, Ints
 from circumflex.common.errors import InputError
 from circumflex.common.kernels import inner_kernel, kernel
 from circumflex.common.stored import stored
-from circumflex.methods.base.counterpart import ABSENT_CLASS, Counterpart
+from circumflex.methods.base.counterpart import ABSENT_CLASS, TIES, Counterpart, Difference
 from circumflex.methods.base.method import Context, Grid, Job, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, whole
@@ -24,12 +24,18 @@ _TIED = 1 + 1e-4  # squared distances within this ratio
 _SPARE = 40  # rows ranked beyond the largest k, for its ties
 _RANKED_CELLS = 2**23  # 128 MB
 
+_ALL_ROWS = Difference(
+    "k of all the rows",
+    "With k of all the rows or more, every prediction is the same, and R's Rsquared scores rounding noise. In "
+    "circumflex it is missing.",
+)
+
 
 class Knn(Method):
     name = "knn"
     label = "k-Nearest Neighbors"
     parameters = (whole("k", "#Neighbors"),)
-    counterpart = Counterpart(differences=(ABSENT_CLASS,))
+    counterpart = Counterpart(differences=(ABSENT_CLASS, TIES, _ALL_ROWS))
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [{"k": k} for k in default_sizes(length)]

@@ -10,7 +10,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError, listed
 from circumflex.common.stored import stored
-from circumflex.methods.base.counterpart import Counterpart
+from circumflex.methods.base.counterpart import TIES, Counterpart
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate
@@ -24,7 +24,7 @@ _TOLERANCE = 1e-4
 class Lda(Method):
     name = "lda"
     label = "Linear Discriminant Analysis"
-    counterpart = Counterpart(("MASS",))
+    counterpart = Counterpart(("MASS",), differences=(TIES,))
     regresses = False
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

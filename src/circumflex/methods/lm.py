@@ -54,9 +54,18 @@ LINEAR_DIFFERENCES = (
     ),
     Difference(
         "huge offset",
-        "A column varies by under a millionth of its mean. R may drop it as aliased; circumflex keeps it.",
+        "A column varies by under a millionth of its mean, as x + 1e9 does. R may drop it as aliased. circumflex "
+        "keeps it, unless it varies only by rounding.",
         _has_huge_offset,
     ),
+    Difference(
+        "aliased term",
+        "R omits an aliased term from the summary. circumflex shows it as missing, and names it.",
+    ),
+)
+_DROPPED_ROWS = Difference(
+    "missing values by x and y",
+    "Given x and y, R drops the rows with missing values. circumflex refuses them, unless they are imputed or omitted.",
 )
 
 
@@ -64,7 +73,7 @@ class Lm(Method):
     name = "lm"
     label = "Linear Regression"
     parameters = (flag("intercept", "intercept"),)
-    counterpart = Counterpart(takes_factors=True, differences=LINEAR_DIFFERENCES)
+    counterpart = Counterpart(takes_factors=True, differences=(*LINEAR_DIFFERENCES, _DROPPED_ROWS))
     classifies = False
     takes_weights = True
     takes_factors = True  # their coding depends on the intercept

@@ -7,7 +7,7 @@ from circumflex.methods.base.parameters import number, only
 _ONE_VALUE = Difference(
     "class with one value",
     "In some fit's rows, a class has under two values of a column, and so no normal density. R predicts nothing, "
-    "unless the new rows have gaps. circumflex always fails that fit.",
+    "unless the new rows have missing values. circumflex always fails that fit.",
     lambda usage: bool(usage.prepared.gaps().any()) and any("under two values" in cause for cause in usage.failures),
 )
 

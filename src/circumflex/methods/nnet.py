@@ -10,7 +10,7 @@ from circumflex.common.arrays import Floats
 from circumflex.common.errors import FitError, InputError
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes
-from circumflex.methods.base.counterpart import ABSENT_CLASS, Counterpart, Difference
+from circumflex.methods.base.counterpart import ABSENT_CLASS, SHIFTED_CLASSES, Counterpart, Difference
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Importance, Model, Prediction, Size
 from circumflex.methods.base.parameters import Candidate, Parameter, flag, number, refuse_crossed_length, whole
@@ -28,6 +28,11 @@ LIMITS = (
     number("reltol", "Relative change at which to stop"),
 )
 _MOST_WEIGHTS = 1000  # by default, as in R
+_BOUNDED = Difference(
+    "outcome outside 0 to 1",
+    "Without linout, a network predicts only from 0 to 1. R fits any outcome in silence, and predicts about 1. "
+    "circumflex refuses one outside that range.",
+)
 _LAST_BITS = Difference(
     "last bits of the columns",
     "The contrasts of an ordered factor differ from R's in their last bits, which a network can magnify.",
@@ -48,7 +53,7 @@ class Nnet(Method):
     counterpart = Counterpart(
         ("nnet",),
         caveat="Only on one machine, from the same doubles: a changed last bit, as from pca, can give another network.",
-        differences=(ABSENT_CLASS, _LAST_BITS),
+        differences=(ABSENT_CLASS, SHIFTED_CLASSES, _LAST_BITS, _BOUNDED),
         takes_factors=True,
     )
     takes_weights = True

@@ -14,7 +14,7 @@ from scipy.special import softmax
 from circumflex.common.arrays import Floats
 from circumflex.common.display import in_columns
 from circumflex.common.stored import stored
-from circumflex.methods.base.counterpart import ONE_PREDICTOR, Counterpart
+from circumflex.methods.base.counterpart import ONE_PREDICTOR, Counterpart, Difference
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
 from circumflex.methods.base.model import Importance, Model, Prediction
 from circumflex.methods.base.parameters import Candidate, whole
@@ -23,12 +23,17 @@ from circumflex.tables.encoded import Dataset, Features, Label
 
 _ROUNDING = 1e-13
 
+_PAST_THE_RANK = Difference(
+    "more components than the rank",
+    "R fits the further components to rounding noise. circumflex stops at the last real one.",
+)
+
 
 class Pls(Method):
     name = "pls"
     label = "Partial Least Squares"
     parameters = (whole("ncomp", "#Components"),)
-    counterpart = Counterpart(("pls",), differences=(ONE_PREDICTOR,))
+    counterpart = Counterpart(("pls",), differences=(ONE_PREDICTOR, _PAST_THE_RANK))
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         return [{"ncomp": ncomp + 1} for ncomp in range(max(min(len(data.x.columns) - 1, length), 1))]

@@ -9,7 +9,7 @@ from circumflex.common.arrays import Floats
 from circumflex.common.errors import FitError
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes, class_shares
-from circumflex.methods.base.counterpart import ABSENT_CLASS, Counterpart
+from circumflex.methods.base.counterpart import ABSENT_CLASS, TIES, Counterpart
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate
@@ -24,7 +24,7 @@ _ALIASED = 1e-7  # the share of a column's length that the earlier columns must 
 class Qda(Method):
     name = "qda"
     label = "Quadratic Discriminant Analysis"
-    counterpart = Counterpart(("MASS",), differences=(ABSENT_CLASS,))
+    counterpart = Counterpart(("MASS",), differences=(ABSENT_CLASS, TIES))
     regresses = False
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:

@@ -39,10 +39,15 @@ def _skips_a_level(usage: Usage) -> bool:
 
 _DIFFERENCES = (
     Difference(
-        "gaps in regression",
-        "When it scores a split, R counts the outcomes of rows with a gap on both sides, which favours predictors "
-        "that have gaps. circumflex counts them once.",
+        "missing values in regression",
+        "When it scores a split, R counts the outcomes of rows with a missing value on both sides. That favours any "
+        "predictor with missing values, even noise. circumflex counts them once.",
         lambda usage: _tries(usage, "variance") and bool(usage.prepared.gaps().any()),
+    ),
+    Difference(
+        "permutation importance with missing values",
+        "Once a column is shuffled, R sends every missing value to the right, and so blames every predictor for those "
+        "rows. circumflex sends it where the tree does.",
     ),
     Difference(
         "unused level",
@@ -61,6 +66,16 @@ _DIFFERENCES = (
         "caret cannot score a probability forest out of the bag. circumflex scores the most probable class.",
         lambda usage: usage.out_of_bag and usage.class_probs,
         stops_r=True,
+    ),
+    Difference(
+        "importance not asked for",
+        "caret's varImp fails unless the fit was given importance. circumflex gives the fall in impurity.",
+        stops_r=True,
+    ),
+    Difference(
+        "tied votes in predict",
+        "Every predict in R takes one number from the stream, which settles tied votes. circumflex does the same if "
+        "given seed=. Otherwise it uses the forest's own seed, so that a prediction repeats.",
     ),
     ORDERED_CONTRASTS,
 )

@@ -19,6 +19,7 @@ from circumflex.methods.base.counterpart import (
     ABSENT_CLASS,
     GAPS,
     ORDERED_CONTRASTS,
+    TIES,
     Counterpart,
     Difference,
     RCall,
@@ -88,6 +89,7 @@ _DIFFERENCES = (
     GAPS,
     ABSENT_CLASS,
     ORDERED_CONTRASTS,
+    TIES,
     Difference(
         "many levels",
         f"randomForest refuses a factor with more than {MOST_LEVELS_IN_R} levels. circumflex takes it.",
@@ -98,6 +100,25 @@ _DIFFERENCES = (
         "strata of a resample",
         "caret gives each resample the table's first strata, whatever its rows. In circumflex they follow their rows.",
         lambda usage: "strata" in usage.options,
+    ),
+    Difference(
+        "fractional sampsize",
+        "R may scramble the trees. circumflex rounds sampsize down.",
+    ),
+    Difference(
+        "empty leaf",
+        "Rarely, a row reaches an empty leaf that has no label. R gives that vote to the row before. circumflex gives "
+        "it to the row's own first class.",
+    ),
+    Difference(
+        "out-of-bag Rsquared",
+        "With so few trees that a row is in every bag, R divides by the variance of all rows. circumflex divides by "
+        "that of the rows that are scored.",
+    ),
+    Difference(
+        "nothing to split",
+        "For classes, R never returns if no predictor varies in a fit's rows, or if maxnodes is 1. circumflex gives "
+        "an error.",
     ),
 )
 

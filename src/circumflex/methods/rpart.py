@@ -11,7 +11,15 @@ from circumflex.common import extended
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import InputError
 from circumflex.common.stored import stored
-from circumflex.methods.base.counterpart import ABSENT_CLASS, ORDERED_CONTRASTS, Counterpart, Difference, RCall, Usage
+from circumflex.methods.base.counterpart import (
+    ABSENT_CLASS,
+    NO_SPLITS,
+    ORDERED_CONTRASTS,
+    Counterpart,
+    Difference,
+    RCall,
+    Usage,
+)
 from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
 from circumflex.methods.base.model import Importance, Model, Prediction, Size
 from circumflex.methods.base.parameters import Candidate, Parameter, number, whole
@@ -42,19 +50,41 @@ def _has_rounded_prior(usage: Usage) -> bool:
     return prior is not None and extended.total(np.array(prior)) != 1
 
 
-_LIGHT_CLASS = Difference(
-    "class weight below 1",
-    "A class weighs less than 1 in all. R divides by 1 instead, which distorts its probabilities. circumflex divides "
-    "by the weight. Multiplying all weights by a large number avoids this.",
-    _has_light_class,
+_DIFFERENCES = (
+    ORDERED_CONTRASTS,
+    ABSENT_CLASS._replace(applies=lambda usage: "parms" in usage.options and usage.lacks_a_class()),
+    NO_SPLITS,
+    Difference(
+        "class weight below 1",
+        "A class weighs less than 1 in all. R divides by 1 instead, which distorts its probabilities. circumflex "
+        "divides by the weight. Multiplying all weights by a large number avoids this.",
+        _has_light_class,
+    ),
+    Difference(
+        "rounded prior",
+        "The priors sum to 1 only up to rounding. R refuses them, and circumflex takes them.",
+        _has_rounded_prior,
+        stops_r=True,
+    ),
+    Difference(
+        "xerror under an asymmetric loss",
+        "R reads the loss matrix transposed, and so measures another cost than the tree minimised. circumflex charges "
+        "the loss of the true class.",
+    ),
+    Difference(
+        "xerror without splits",
+        "R gives a tree without splits an xerror of 0. In circumflex it is missing.",
+    ),
+    Difference(
+        "training row without any predictor",
+        "Without weights, R drops such a row silently. circumflex leaves it out too, and the printed tree counts it.",
+    ),
+    Difference(
+        "constant outcome",
+        "R fails on a constant outcome. circumflex fits a single leaf.",
+        stops_r=True,
+    ),
 )
-_ROUNDED_PRIOR = Difference(
-    "rounded prior",
-    "The priors sum to 1 only up to rounding. R refuses them, and circumflex takes them.",
-    _has_rounded_prior,
-    stops_r=True,
-)
-_PARMS_WITHOUT_CLASS = ABSENT_CLASS._replace(applies=lambda usage: "parms" in usage.options and usage.lacks_a_class())
 
 
 class Rpart(Method):
@@ -70,7 +100,7 @@ class Rpart(Method):
     counterpart = Counterpart(
         ("rpart",),
         takes_factors=True,
-        differences=(ORDERED_CONTRASTS, _LIGHT_CLASS, _ROUNDED_PRIOR, _PARMS_WITHOUT_CLASS),
+        differences=_DIFFERENCES,
         parameter_units={"cp": 1e-4},  # a difference of two risks, as a share of the root's
     )
     takes_gaps = True

@@ -34,6 +34,10 @@ def _has_infinite_aic(usage: Usage) -> bool:
     return weights is not None and not weights.all() and not is_logistic
 
 
+_NO_TESTS = Difference(
+    "p-values after selection",
+    "Those that R prints ignore the selection, and are too small. circumflex gives no p-values or intervals.",
+)
 _ZERO_WEIGHTS = Difference(
     "weight of 0",
     "With a numeric outcome, a weight of 0 makes the AIC of R's glm infinite, and R silently takes no step. "
@@ -70,7 +74,7 @@ class LmStepAic(_Stepwise):
     name = "lmStepAIC"
     label = "Linear Regression with Stepwise Selection"
     fixed_options = _SEARCH_OPTIONS
-    counterpart = Counterpart(("MASS",), takes_factors=True, differences=LINEAR_DIFFERENCES)
+    counterpart = Counterpart(("MASS",), takes_factors=True, differences=(*LINEAR_DIFFERENCES, _NO_TESTS))
     classifies = False
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
@@ -87,7 +91,9 @@ class GlmStepAic(_Stepwise):
     name = "glmStepAIC"
     label = "Generalized Linear Model with Stepwise Feature Selection"
     fixed_options = (*_SEARCH_OPTIONS, *Glm.fixed_options)
-    counterpart = Counterpart(("MASS",), takes_factors=True, differences=(*LINEAR_DIFFERENCES, _ZERO_WEIGHTS))
+    counterpart = Counterpart(
+        ("MASS",), takes_factors=True, differences=(*LINEAR_DIFFERENCES, _NO_TESTS, _ZERO_WEIGHTS)
+    )
 
     def check_data(self, data: Dataset) -> None:
         self._glm().check_data(data)

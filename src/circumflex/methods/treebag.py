@@ -8,7 +8,7 @@ import numpy as np
 from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError
 from circumflex.common.stored import require_sound, stored
-from circumflex.methods.base.counterpart import ORDERED_CONTRASTS, Counterpart, Difference
+from circumflex.methods.base.counterpart import ORDERED_CONTRASTS, TIES, Counterpart, Difference
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Importance, Model, Prediction
 from circumflex.methods.base.parameters import Candidate, whole
@@ -38,7 +38,7 @@ class Treebag(Method):
     fixed_options = (whole("nbagg", "Number of trees", high=10_000),)
     counterpart = Counterpart(
         ("ipred", "e1071"),
-        differences=(ORDERED_CONTRASTS, _EMPTY_ROWS, _OUT_OF_BAG),
+        differences=(ORDERED_CONTRASTS, TIES, _EMPTY_ROWS, _OUT_OF_BAG),
         takes_factors=True,
     )
     takes_gaps = True

@@ -1,7 +1,9 @@
-"""The deliberate differences from R that a fit meets. Each rule reads the table and the call, never the scores.
+"""The deliberate differences from R that hold for every method, and which of all the differences a fit meets.
 
-Those that are one method's own are in its `counterpart`.
+Each rule reads the table and the call, never the scores. A method's own differences are in its `counterpart`.
 """
+
+from collections.abc import Callable
 
 from circumflex.methods.base.counterpart import ABSENT_CLASS, Difference, Usage
 from circumflex.metrics.metric import metric_named
@@ -9,13 +11,13 @@ from circumflex.r.counterparts import counterpart_of, in_caret, needs_dummies
 from circumflex.training.fit import Fit
 
 
-def deliberate_differences(fit: Fit) -> dict[str, str]:
-    """A sentence for each, under a short name."""
-    general = {name: sentence for name, (applies, sentence) in _RULES.items() if applies(fit)}
-    return general | {difference.name: difference.sentence for difference in method_differences(fit)}
+def deliberate_differences(fit: Fit) -> dict[str, Difference]:
+    """Those that the fit meets, by name."""
+    general = [difference for difference, applies in RULES.items() if applies(fit)]
+    return {difference.name: difference for difference in [*general, *_method_differences(fit)]}
 
 
-def method_differences(fit: Fit) -> list[Difference]:
+def _method_differences(fit: Fit) -> list[Difference]:
     if not in_caret(fit):
         return []
     control, record = fit.control, fit.record
@@ -75,38 +77,80 @@ def _pre_processes_dummies(fit: Fit) -> bool:
     return needs_dummies(fit) and bool(fit.record.pre_process)
 
 
-_RULES = {
-    "scale() or poly()": (
-        _learns_terms,
+RULES: dict[Difference, Callable[[Fit], bool]] = {
+    Difference(
+        "scale() or poly()",
         "circumflex learns scale() and poly() on each resample's training rows. caret learns them once, on all rows, "
-        "held-out ones included.",
-    ),
-    "YeoJohnson by formula": (
-        _skips_yeo_johnson,
+        "held-out ones included. With an intercept, lm is unaffected.",
+    ): _learns_terms,
+    Difference(
+        "YeoJohnson by formula",
         'With a formula, caret silently skips "YeoJohnson", and circumflex does not. With x and y the two are alike.',
-    ),
-    "BoxCox outside its domain": (
-        _leaves_box_cox_domain,
-        'A held-out value is not positive, so "BoxCox" cannot transform it. R drops that row from the score; '
-        "circumflex makes it a gap.",
-    ),
-    "tolerance below zero": (
-        _tolerates_signed_scores,
-        'If the best score is negative, caret\'s "tolerance" takes the simplest candidate, however poor.',
-    ),
-    "several rows left out": (
-        _pools_groups,
+    ): _skips_yeo_johnson,
+    Difference(
+        "BoxCox outside its domain",
+        'A held-out value is not positive, so "BoxCox" cannot transform it. R drops that row from the score. '
+        "circumflex makes it a missing value, which is imputed, passed to a tree, or else recorded as a failed fit.",
+    ): _leaves_box_cox_domain,
+    Difference(
+        "tolerance below zero",
+        'If the best score is negative, the "tolerance" of caret takes the simplest candidate, however poor. '
+        "circumflex measures the loss against the size of that score.",
+    ): _tolerates_signed_scores,
+    Difference(
+        "several rows left out",
         "When its LOOCV leaves out several rows at once, caret mixes up the predictions of candidates that share a "
         'fit. circumflex keeps them apart. With one candidate, or with method="cv", the two are alike.',
-    ),
-    "weights with sampling": (
-        _samples_weighted_rows,
+    ): _pools_groups,
+    Difference(
+        "weights with sampling",
         "caret samples the rows but not their weights, so it fails or weights the wrong rows. In circumflex each "
         "weight follows its row.",
-    ),
-    "pre-processed dummies": (
-        _pre_processes_dummies,
-        "R's function takes no factors, so R gets dummy columns, and pre-processes those too. circumflex pre-processes "
-        "only the numeric columns of x. With a formula the two are alike.",
-    ),
+    ): _samples_weighted_rows,
+    Difference(
+        "pre-processed dummies",
+        "R's function takes no factors, so R gets dummy columns, and pre-processes those too. circumflex "
+        "pre-processes only the numeric columns of x. With a formula the two are alike.",
+    ): _pre_processes_dummies,
 }
+# The script and the cross-check work around most of these, so no rule looks for them.
+UNDETECTED = (
+    Difference(
+        "reserved names",
+        "caret drops a predictor named y, Class or .outcome, or mistakes it for the outcome. In circumflex names "
+        "never matter.",
+    ),
+    Difference(
+        "columns in another order",
+        "Some of R's methods read the columns of new data by position. circumflex goes by name.",
+    ),
+    Difference(
+        "new row with a missing value",
+        "R's predict may return fewer rows than it was given. circumflex keeps the row in place, with a missing "
+        "prediction.",
+    ),
+    Difference(
+        "labels with class probabilities",
+        "With class probabilities, caret refuses labels that are not names in R, such as 0. In circumflex any label "
+        "works.",
+        stops_r=True,
+    ),
+    Difference(
+        "missing values with a formula",
+        "With a formula, caret refuses missing values by default. In circumflex a method that takes them by x and y "
+        "takes them by formula too.",
+        stops_r=True,
+    ),
+    Difference(
+        "factors in x",
+        "Some of R's functions, such as lda, knn and pls, take no factors in x. circumflex codes them as dummy "
+        "columns.",
+        stops_r=True,
+    ),
+    Difference(
+        "too little to pre-process",
+        'R fails on "corr" with a constant column, and on "pca" with one column. circumflex counts the pair as '
+        "unrelated, and keeps one component.",
+        stops_r=True,
+    ),
+)

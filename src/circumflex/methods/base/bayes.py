@@ -219,8 +219,8 @@ def bayes_differences(method: Callable[[], Bayes]) -> tuple[Difference, ...]:
 
     far_row = Difference(
         "normal density that underflows",
-        "Some row lies over 38 standard deviations from a class. R rounds its density to 0 and then puts 0.001, so "
-        "the farthest class can win. circumflex keeps the density, as a logarithm.",
+        "Outside the dummy columns, some row lies over 38 standard deviations from a class. R rounds its density to 0 "
+        "and then puts 0.001, so the farthest class can win. circumflex keeps the density, as a logarithm.",
         has_far_row,
     )
     void = Difference(

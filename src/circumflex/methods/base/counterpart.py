@@ -37,6 +37,11 @@ class Usage(NamedTuple):
         y = self.data.y
         return any(len(np.unique(y.values[rows])) < len(y.levels) for rows in self.fitted_rows())
 
+    def lacks_an_early_class(self) -> bool:
+        """Whether some fit lacks a class and holds a later one."""
+        y = self.data.y
+        return y.has_classes and any(0 in np.bincount(y.codes[rows]) for rows in self.fitted_rows())
+
     def smallest_class(self) -> float:
         """The fewest rows that a class has in any fit."""
         if not (y := self.data.y).has_classes:
@@ -44,12 +49,20 @@ class Usage(NamedTuple):
         return min(int(np.bincount(y.codes[rows], minlength=len(y.levels)).min()) for rows in self.fitted_rows())
 
 
+def undetected(usage: Usage) -> bool:
+    """Stands for the rule of a difference that a fit's table and call do not show."""
+    return False
+
+
 class Difference(NamedTuple):
-    """A case in which a method departs from R on purpose."""
+    """A case in which circumflex departs from R on purpose.
+
+    The manual's list is written from these records: after a change, run `python docs/from_records.py`.
+    """
 
     name: str
     sentence: str  # what R does, and what circumflex does
-    applies: Callable[[Usage], bool]
+    applies: Callable[[Usage], bool] = undetected
     stops_r: bool = False  # R gives an error where circumflex gives a result
 
 
@@ -66,6 +79,7 @@ class Counterpart:
     tolerance: float | None = ROUNDING  # None if the numbers are not R's
     caveat: str = ""  # why the tolerance is wider than rounding, or absent
     differences: tuple[Difference, ...] = ()
+    attached: tuple[str, ...] = ()  # those of the packages that work only after library()
     takes_factors: bool = False  # whether R's function does, given x and y
     ranks_strings: bool = False  # given x and y, it takes a column of strings for their ranks, not for a factor
     needs_two_levels: bool = False  # R fails on logical and one-level columns, so they become factors of two levels
@@ -90,7 +104,7 @@ GAPS = Difference(
 ABSENT_CLASS = Difference(
     "class absent from a fit",
     "Some resample's training rows lack a class, and R loses that resample or that class. circumflex scores it, and "
-    "gives the class a probability of 0.",
+    "gives the class a probability of 0. With down-sampling or class probabilities, this holds for every method.",
     Usage.lacks_a_class,
 )
 ORDERED_CONTRASTS = Difference(
@@ -99,4 +113,25 @@ ORDERED_CONTRASTS = Difference(
     "split between them; in circumflex they are equal. Passing x and y avoids this.",
     # Up to two levels have no equal contrast values for rounding to part.
     lambda usage: usage.by_formula and any(c.kind == "ordered" and len(c.levels) > 2 for c in usage.data.x.columns),
+)
+SHIFTED_CLASSES = Difference(
+    "class names after an absent class",
+    "Some fit's rows lack a class, and R predicts the later classes under the wrong names. circumflex keeps their "
+    "names.",
+    Usage.lacks_an_early_class,
+)
+TIES = Difference(
+    "tied classes in predict",
+    "R's predict draws among classes that tie, or nearly tie in lda and qda. So that a prediction repeats, circumflex "
+    "takes the first of the best. Inside resampling, or given seed=, it draws as R does.",
+)
+NO_SPLITS = Difference(
+    "importance without splits",
+    "R fails on the importance of a tree without splits or rules. circumflex gives zeros.",
+    stops_r=True,
+)
+LOGICAL_COLUMN = Difference(
+    "logical column",
+    "R's function refuses a logical column, and C5.0 also a factor of one level. circumflex takes them as factors.",
+    stops_r=True,
 )

@@ -12,7 +12,7 @@ from circumflex.common.arrays import Bools, Floats, Ints, is_sparse
 from circumflex.common.errors import InputError, listed, warn
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes
-from circumflex.methods.base.counterpart import Counterpart, Difference, Usage
+from circumflex.methods.base.counterpart import SHIFTED_CLASSES, Counterpart, Difference, Usage
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, flag, number
@@ -46,11 +46,6 @@ def _has_a_lone_row(usage: Usage) -> bool:
     return _has_probabilities(usage) and any(1 in np.bincount(y.codes[rows]) for rows in usage.fitted_rows())
 
 
-def _lacks_an_early_class(usage: Usage) -> bool:
-    y = usage.data.y
-    return y.has_classes and any(0 in np.bincount(y.codes[rows]) for rows in usage.fitted_rows())
-
-
 _KERNLAB = Counterpart(
     ("kernlab",),
     tolerance=5e-3,
@@ -64,17 +59,16 @@ _KERNLAB = Counterpart(
             "classes that they decide. circumflex couples the right ones.",
             lambda usage: _has_probabilities(usage) and len(usage.data.y.levels) > 3,
         ),
-        Difference(
-            "class names after an absent class",
-            "Some fit's rows lack a class, and kernlab predicts the later classes under the wrong names. circumflex "
-            "keeps their names.",
-            _lacks_an_early_class,
-        ),
+        SHIFTED_CLASSES,
         Difference(
             "probabilities for a class of one row",
             "Some fit has one row of a class, which kernlab's inner folds cannot hold out. circumflex fits that "
             "pair's probabilities to the machine's own decisions.",
             _has_a_lone_row,
+        ),
+        Difference(
+            "stalled search for Platt's curve",
+            "kernlab then fails, or gives missing probabilities. circumflex keeps the search's last step.",
         ),
     ),
 )

@@ -115,7 +115,7 @@ def table_of(rows: list[Row]) -> pd.DataFrame:
 
 
 def explanations(fit: Fit) -> list[str]:
-    return [f"A deliberate difference may explain this. {why}" for why in deliberate_differences(fit).values()]
+    return [f"A deliberate difference may explain this. {one.sentence}" for one in deliberate_differences(fit).values()]
 
 
 @named_arguments

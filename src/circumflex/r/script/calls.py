@@ -7,6 +7,7 @@ from circumflex.common.arrays import Ints
 from circumflex.metrics.metric import default_metric, metric_named
 from circumflex.preprocessing.pipeline import Options
 from circumflex.r.counterparts import (
+    counterpart_of,
     gives_rows,
     needs_dummies,
 )
@@ -30,8 +31,10 @@ def training_code(fit: Fit, naming: Naming, sampling: str | None) -> str:
 
 
 def control_code(fit: Fit, sampling: str | None) -> str:
+    """What must come before a call to train: the packages that its method needs attached, and its control."""
+    attaching = [call("library", package) for package in counterpart_of(fit).attached]
     settings = scheme_settings(fit) | _scoring_settings(fit) | ({"sampling": sampling} if sampling else {})
-    return f"control <- {call('trainControl', named=settings)}"
+    return "\n".join([*attaching, f"control <- {call('trainControl', named=settings)}"])
 
 
 def method_arguments(fit: Fit) -> dict[str, str]:

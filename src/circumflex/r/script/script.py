@@ -12,7 +12,7 @@ from circumflex.r.counterparts import (
     in_caret,
     needs_dummies,
 )
-from circumflex.r.differences import deliberate_differences, method_differences
+from circumflex.r.differences import deliberate_differences
 from circumflex.r.script.calls import WEIGHTS, training_code
 from circumflex.r.script.elimination import elimination_code, on_all_columns
 from circumflex.r.script.names import Naming, readable_naming
@@ -105,10 +105,9 @@ def _warnings(fit: Fit) -> list[str]:
             scales_outcome and fit.omitted
         ),
     }
-    stopping = [difference.name for difference in method_differences(fit) if difference.stops_r]
     deliberate = [
-        f"{'WILL NOT RUN' if name in stopping else 'MAY DIFFER'}: {why}"
-        for name, why in deliberate_differences(fit).items()
+        f"{'WILL NOT RUN' if difference.stops_r else 'MAY DIFFER'}: {difference.sentence}"
+        for difference in deliberate_differences(fit).values()
     ]
     return [note for note, applies in notes.items() if applies] + deliberate
 
