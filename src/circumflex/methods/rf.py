@@ -213,8 +213,8 @@ def _strata_column(data: Dataset, strata: Setting) -> str | None:
         if (strata == column.name) if isinstance(strata, str) else list(map(str, strata)) == list(map(str, column)):
             return None if name is None else str(name)
     raise InputError(
-        "strata must be the outcome, or a predictor that is a factor without gaps. Name that column, and pass x and y, "
-        "since a formula turns a factor into dummies."
+        "strata must be the outcome, or a predictor that is a factor without missing values. Name that column, and "
+        "pass x and y, since a formula turns a factor into dummies."
     )
 
 

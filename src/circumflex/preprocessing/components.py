@@ -20,7 +20,9 @@ class Components:
         """Keeps `count` components, or else the fewest that explain the share `thresh`, but at least two."""
         complete = values[~np.isnan(values).any(axis=1)]
         if len(complete) < 2:
-            raise FitError(f'"pca" needs two complete rows, but has {len(complete)}. Drop the columns with most gaps')
+            raise FitError(
+                f'"pca" needs two complete rows, but has {len(complete)}. Drop the columns with most missing values'
+            )
         if constant := [name for name, spread in zip(names, np.ptp(complete, axis=0), strict=True) if not spread]:
             raise FitError(
                 f'"pca" cannot scale {listed(constant)}, which is constant in the complete rows. '

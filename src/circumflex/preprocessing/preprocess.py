@@ -102,8 +102,8 @@ class PreProcess:
         if gaps.any():
             names = np.array(self.kept, dtype=object)[gaps.any(axis=0)]
             warn(
-                f"Rows that could not be transformed: {gaps.any(axis=1).sum()}. They have gaps in {listed(names)}. "
-                '"BoxCox" needs positive values, and "knnImpute" at least one value in a row.'
+                f"Rows that could not be transformed: {gaps.any(axis=1).sum()}. They have missing values in "
+                f'{listed(names)}. "BoxCox" needs positive values, and "knnImpute" at least one value in a row.'
             )
 
 

@@ -54,7 +54,8 @@ def apply_sampler(data: Dataset, given: object, stream: Stream) -> Dataset:
         x, y = _resampled(sampler, frame, np.array(data.y.levels)[data.y.codes])
     except (ValueError, TypeError, RuntimeError) as error:
         raise FitError(
-            f'{type(sampler).__name__} failed: {error} (sampling="smote" copes with gaps, factors and small classes)'
+            f"{type(sampler).__name__} failed: {error} "
+            '(sampling="smote" copes with missing values, factors and small classes)'
         ) from error
     if x[coded].isna().any().any() and not frame[coded].isna().any().any():
         raise FitError(f'{type(sampler).__name__} made values between the levels of a factor; use sampling="smote"')

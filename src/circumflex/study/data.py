@@ -201,7 +201,8 @@ def _banded(source: _Source, ratings: Outcome, rated: Ints, classes: Classes) ->
         raise InputError(
             f"{listed([ratings.name])} is {ratings.values[outside[0]]:.15g} in "
             f"{row_name(source.table, rated[outside[0]])}, outside the breaks, which run from {low:g} to {high:g} "
-            f"(ratings outside: {len(outside)}). Widen the breaks, or correct the rating; an empty cell is a gap."
+            f"(ratings outside: {len(outside)}). Widen the breaks, or correct the rating; an empty cell is a "
+            "missing value."
         )
     bands, codes, sizes = np.unique(np.searchsorted(inner, ratings.values), return_inverse=True, return_counts=True)
     labels = tuple(classes.labels[band] for band in bands)

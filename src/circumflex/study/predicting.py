@@ -75,7 +75,7 @@ def predict_file(saved: Path, data: Path, out: Path, reading: Reading, trusted: 
     if not predicted.isna().any():
         return summary
     first = row_name(table, int(predicted.isna().argmax()))
-    return f"{summary}. The others, such as {first}, have gaps that this fit cannot take, and get NA."
+    return f"{summary}. The others, such as {first}, have missing values that this fit cannot take, and get NA."
 
 
 def _check_out(out: Path, inputs: Sequence[Path]) -> None:
@@ -124,7 +124,8 @@ def _labels(table: pd.DataFrame, written: pd.Series, codes: frozenset[Code], col
         if found is None and not pd.isna(read):
             raise InputError(
                 f"{listed([written.name])} is {listed([cell])} in {row_name(table, row)}, which the training data did "
-                f"not have. Recode it as one of {listed(column.levels)}, or name it in --missing if it marks a gap."
+                f"not have. Recode it as one of {listed(column.levels)}, or name it in --missing if it marks a "
+                "missing value."
             )
         labels.append(None if found is None or found in codes else levels[found])
     return labels

@@ -37,7 +37,7 @@ def predictor_in(table: pd.DataFrame, name: str, missing: Codes) -> pd.Series:
         key = json.dumps(name, ensure_ascii=False)
         raise InputError(
             f"Column {listed([name])} holds both words, as {word}, and numbers, as {number}. If either is a code for "
-            f"a gap, list it in missing. If all are labels, say missing = {{{key} = []}}."
+            f"a missing value, list it in missing. If all are labels, say missing = {{{key} = []}}."
         )
     if not numbers.any():
         content_of(column[words], name)

@@ -62,7 +62,7 @@ def numbers_of(series: pd.Series, name: str) -> Floats:
     if np.isinf(values).any():
         raise InputError(
             f"Column {name!r} holds an infinite value{row_of(series, np.isinf(values))}. "
-            "Correct it, or replace it with NaN to mark a gap."
+            "Correct it, or replace it with NaN to mark a missing value."
         )
     return cast(Floats, values)
 

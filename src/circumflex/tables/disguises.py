@@ -74,7 +74,7 @@ def refuse_words_among_numbers(series: pd.Series, name: str) -> None:
     if words.any():
         raise InputError(
             f"Column {name!r} holds mostly numbers, but also {listed(known[words][:1])}{row_of(known, words)}. "
-            f"Correct that value or make it a gap. {_IF_LABELS}"
+            f"Correct that value or make it a missing value. {_IF_LABELS}"
         )
 
 

@@ -122,7 +122,7 @@ class Loop:
         preparation, data = self.pipeline.prepare(training, stream)
         x = preparation.apply(self.pipeline.data.x.take(held_out))
         if self.pipeline.steps and not self.pipeline.method.takes_gaps and x.gaps().any():
-            raise FitError("pre-processing left gaps in held-out rows")
+            raise FitError("pre-processing left missing values in held-out rows")
         return _Rows(data, x, {})
 
     def _trials(self, rows: _Rows, observed: Outcome, grid: Grid, job: Job, stream: Stream) -> list[Trial]:

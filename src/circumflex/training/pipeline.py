@@ -85,7 +85,7 @@ class Pipeline:
             data = replace(data, x=design.apply(data.x))
         prepared = self._preprocessed(design, sampled(data, rows, self.sampling, stream), self.steps)
         if self.steps and not self.method.takes_gaps and prepared.data.x.gaps().any():
-            raise FitError("gaps remain after pre-processing: a column has too few values in these rows")
+            raise FitError("missing values remain after pre-processing: a column has too few values in these rows")
         return prepared
 
     def fit(self, candidate: Candidate, stream: Stream) -> FittedPipeline:

@@ -109,7 +109,7 @@ def _ratings(table: pd.DataFrame, columns: list[str], scale: tuple[float, float]
     if len(columns) < 2:
         raise InputError("A score needs at least two items. Name their columns in items.")
     low, high = checked_scale(scale)
-    remedy = "Correct the answer, leave a gap, or give the questionnaire's range as scale=(low, high)."
+    remedy = "Correct the answer, leave it missing, or give the questionnaire's range as scale=(low, high)."
     ratings = numbers_within(table, columns, low, high, remedy)
     for column in matched_columns(table, reverse, "reverse"):
         if column not in columns:

@@ -109,7 +109,7 @@ class Screening(Printable):
         gaps = self.gaps[self.gaps["missing"] > 0]
         tables = [
             ("Classes", None if self.balance is None else self.balance.rename(index=str)),
-            ("Gaps", gaps if len(gaps) else None),
+            ("Missing values", gaps if len(gaps) else None),
             (f"Association with {self.target.name}", self.associations),
         ]
         return [self.description, *((caption, table) for caption, table in tables if table is not None)]

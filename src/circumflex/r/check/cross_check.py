@@ -158,5 +158,7 @@ def predicted_rows(fit: Fit, newdata: Table | None) -> Features:
         return x
     new = fit.inputs.schema.encode(newdata)
     if lost := np.isnan(fit.pipeline.predict(new, len(fit.levels), probabilities=False).values).sum():
-        raise InputError(f"{fit.method} cannot predict {lost} rows of newdata, which have gaps. Leave those out.")
+        raise InputError(
+            f"{fit.method} cannot predict {lost} rows of newdata, which have missing values. Leave those out."
+        )
     return Features(np.vstack([x.values, new.values]), x.columns)

@@ -122,6 +122,6 @@ def _refuse_empty_label_beside_gaps(table: Features) -> None:
     for column, gaps in zip(table.columns, table.gaps().T, strict=True):
         if gaps.any() and "" in column.levels:
             raise InputError(
-                f"Column {column.name!r} has both gaps and an empty label, which a CSV file cannot tell apart. "
-                "Rename that level, or use cross_check(), which needs no file."
+                f"Column {column.name!r} has both missing values and an empty label, which a CSV file cannot tell "
+                "apart. Rename that level, or use cross_check(), which needs no file."
             )

@@ -95,20 +95,22 @@ def _gaps(sample: Sample, models: Collection[StudyModel], name: str) -> list[Blo
     codes = missing_codes(sample) or ["The spec names no code for a missing answer."]
     left_out = " ".join([*codes, f"Rows left out because they have no rating: {sample.unrated:,} of {total:,}."])
     if not gaps.any(axis=None):
-        return [f"{left_out} No item has a gap in the rated rows, so nothing is imputed."]
+        return [f"{left_out} No item has a missing value in the rated rows, so nothing is imputed."]
     rows = [
         (instrument, own.sum(axis=None), own.any(axis=1).sum(), own.all(axis=1).sum())
         for instrument, own in ((instrument, gaps[items].to_numpy()) for instrument, items in sample.items.items())
     ]
-    by_instrument = pd.DataFrame(rows, columns=["instrument", "gaps", "rows_with_a_gap", "rows_with_no_answer"])
-    by_item = gaps.sum().loc[lambda counts: counts > 0].rename_axis("item").reset_index(name="gaps")
+    by_instrument = pd.DataFrame(
+        rows, columns=["instrument", "missing_values", "incomplete_rows", "rows_with_no_answer"]
+    )
+    by_item = gaps.sum().loc[lambda counts: counts > 0].rename_axis("item").reset_index(name="missing_values")
     tables = [
-        Table(f"gaps-by-instrument{name}", "Gaps by instrument", by_instrument),
-        Table(f"gaps-by-item{name}", "Gaps by item", by_item),
+        Table(f"missing-by-instrument{name}", "Missing values by instrument", by_instrument),
+        Table(f"missing-by-item{name}", "Missing values by item", by_item),
     ]
     return [
         " ".join([left_out, *_treatments(models)]),
-        Fold("Gaps", [Row(tables)], f"{by_item['gaps'].sum():,} in all"),
+        Fold("Missing values", [Row(tables)], f"{by_item['missing_values'].sum():,} in all"),
     ]
 
 
@@ -116,9 +118,9 @@ def _treatments(models: Collection[StudyModel]) -> list[str]:
     sentences = []
     if imputed := learners(models, taking_gaps=False):
         median = "the median of each resample's own training rows"
-        sentences.append(f"For {joined(imputed)}, a gap in an item is imputed with {median}.")
+        sentences.append(f"For {joined(imputed)}, a missing value in an item is imputed with {median}.")
     if passed := learners(models, taking_gaps=True):
-        sentences.append(f"For {joined(passed)}, gaps stay as they are.")
+        sentences.append(f"For {joined(passed)}, missing values stay as they are.")
     return [*sentences, *dict.fromkeys(model.on_gaps for model in models if model.on_gaps)]
 
 

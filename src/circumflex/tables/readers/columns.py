@@ -43,14 +43,15 @@ def numeric_column(table: pd.DataFrame, name: str) -> pd.Series:
             at = next((at for at in wrong if not marks_fitting(str(cells[at]))), wrong[0])
             raise InputError(
                 f"Column {listed([name])} must hold numbers, but {row_name(table, at)} holds {listed([cells[at]])}. "
-                "Write a plain number there, or leave the cell empty for a gap. If it is a code for a gap, list it in "
+                "Write a plain number there, or leave the cell empty. If it is a code for a missing value, list it in "
                 "a study's missing or in read_table's na_values."
             )
         values = np.array(parsed, dtype=np.float64)
     if np.isinf(values).any():
         at = int(np.isinf(values).argmax())
         raise InputError(
-            f"Column {listed([name])} holds an infinite value in {row_name(table, at)}. Correct it, or leave a gap."
+            f"Column {listed([name])} holds an infinite value in {row_name(table, at)}. Correct it, or leave the "
+            "cell empty."
         )
     return pd.Series(values, index=table.index, name=name)
 

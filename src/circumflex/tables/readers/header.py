@@ -115,7 +115,8 @@ def _check_second_header(header: Row, body: Sequence[Row]) -> None:
         raise InputError(
             f"Rows {header.number} and {body[0].number} could both be the header: row {body[0].number} holds "
             f"{listed([word])} above the numbers of column {listed(header.cells[at : at + 1] or [at + 1])}. "
-            "Keep one row of names. If the word stands for a gap, list it in na_values, or in a spec's missing."
+            "Keep one row of names. If the word stands for a missing value, list it in na_values, or in a spec's "
+            "missing."
         )
 
 
