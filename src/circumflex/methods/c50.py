@@ -35,18 +35,18 @@ _DIFFERENCES = (
     NO_SPLITS,
     Difference(
         "weight of 0",
-        "R's C5.0 gives a row of weight 0 the mean weight. circumflex leaves the row out of the fit.",
+        "R's C5.0 gives a row of weight 0 the mean weight. circumflex leaves the row out.",
         lambda usage: usage.data.weights is not None and not usage.data.weights.all(),
     ),
     Difference(
         "weights with winnowing",
-        "R winnows with the mean weight of whichever fit came before. If none did, it removes every predictor, and it "
-        "can crash. circumflex uses the fit's own weights. Setting winnow to False avoids this.",
+        "R winnows with the mean weight of whichever model came before. If none did, it removes every predictor, and "
+        "it can crash. circumflex uses the model's own weights. Setting winnow to False avoids this.",
         lambda usage: usage.data.weights is not None and any(candidate["winnow"] for candidate in usage.grid),
     ),
     Difference(
         "weights with a formula",
-        "R's C5.0 cannot predict after a weighted fit by formula. circumflex can. Passing x and y avoids this.",
+        "R's C5.0 cannot predict after training by formula with weights. circumflex can. Passing x and y avoids this.",
         lambda usage: usage.data.weights is not None and usage.by_formula,
         stops_r=True,
     ),

@@ -83,14 +83,14 @@ _DIFFERENCES = (
     ),
     Difference(
         "unbounded scores",
-        "In some resample the scores grew without bound. R predicts NaN, and caret stops. circumflex records a failed "
-        "fit and goes on.",
+        "In some resample the scores grew without bound. R predicts NaN, and caret stops. circumflex records the "
+        "failure and goes on.",
         lambda usage: DIVERGED in usage.failures,
         stops_r=True,
     ),
     Difference(
         "column without values",
-        "R refuses a predictor that is missing in all the rows of a fit. circumflex leaves it unused.",
+        "R refuses a predictor that is missing in all of a model's training rows. circumflex leaves it unused.",
         _has_empty_column,
         stops_r=True,
     ),

@@ -61,19 +61,20 @@ _DIFFERENCES = (
     ONE_PREDICTOR,
     Difference(
         "class of under two rows",
-        "Some fit's rows hold a class once or not at all, and R loses that resample. circumflex scores it.",
+        "Some model's training rows hold a class once or not at all, and R loses that resample. circumflex scores it.",
         lambda usage: usage.smallest_class() < 2,
         stops_r=True,
     ),
     Difference(
         "tied classes",
-        "Some lambda may be large enough to drop every predictor, in a fit whose largest classes are equal. R's "
+        "Some lambda may be large enough to drop every predictor, in a model whose largest classes are equal. R's "
         "rounding then picks the class. circumflex takes the first.",
         _ties_without_predictors,
     ),
     Difference(
         "nothing varies",
-        "In some fit's rows the outcome, or every predictor, is constant. R fails; circumflex fits the intercept.",
+        "In some model's training rows the outcome, or every predictor, is constant. R fails; circumflex fits the "
+        "intercept.",
         _has_nothing_to_fit,
         stops_r=True,
     ),

@@ -47,9 +47,9 @@ def _has_huge_offset(usage: Usage) -> bool:
 
 LINEAR_DIFFERENCES = (
     Difference(
-        "level absent from a fit",
-        "Some fit's rows lack a level of a factor, or hold only one. R cannot predict that level, and averages only "
-        "the resamples that it can score. circumflex scores them all, as R does with a formula.",
+        "absent level",
+        "Some model's training rows lack a level of a factor, or hold only one. R cannot predict that level, and "
+        "averages only the resamples that it can score. circumflex scores them all, as R does with a formula.",
         _meets_unseen_level,
     ),
     Difference(

@@ -6,8 +6,8 @@ from circumflex.methods.base.parameters import number, only
 
 _ONE_VALUE = Difference(
     "class with one value",
-    "In some fit's rows, a class has under two values of a column, and so no normal density. R predicts nothing, "
-    "unless the new rows have missing values. circumflex always fails that fit.",
+    "In some model's training rows, a class has under two values of a column, and so no normal density. R predicts "
+    "nothing, unless the new rows have missing values. circumflex always records a failure.",
     lambda usage: bool(usage.prepared.gaps().any()) and any("under two values" in cause for cause in usage.failures),
 )
 

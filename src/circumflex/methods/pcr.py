@@ -39,14 +39,15 @@ _DIFFERENCES = (
     ONE_PREDICTOR,
     Difference(
         "more components than the rank",
-        "Some fit's rows have fewer components than ncomp. R fails, or divides by rounding noise. circumflex uses "
-        "those that there are.",
+        "Some model's training rows have fewer components than ncomp. R fails, or divides by rounding noise. "
+        "circumflex uses those that there are.",
         _passes_the_rank,
         stops_r=True,
     ),
     Difference(
         "scaled constant",
-        "A column is constant in some fit's rows, so R cannot scale it, and fails. circumflex ignores the column.",
+        "A column is constant in some model's training rows, so R cannot scale it, and fails. circumflex ignores the "
+        "column.",
         _scales_a_constant,
         stops_r=True,
     ),

@@ -51,8 +51,8 @@ _DIFFERENCES = (
     ),
     Difference(
         "unused level",
-        "Some fit's rows lack a level of a factor, and hold a later one. R's extratrees then sends the wrong levels "
-        "to each side. circumflex drops unused levels first.",
+        "Some model's training rows lack a level of a factor, and hold a later one. R's extratrees then sends the "
+        "wrong levels to each side. circumflex drops unused levels first.",
         _skips_a_level,
     ),
     Difference(
@@ -69,7 +69,7 @@ _DIFFERENCES = (
     ),
     Difference(
         "importance not asked for",
-        "caret's varImp fails unless the fit was given importance. circumflex gives the fall in impurity.",
+        "caret's varImp fails unless train was given importance. circumflex gives the fall in impurity.",
         stops_r=True,
     ),
     Difference(

@@ -38,8 +38,8 @@ def _leaves_the_range(usage: Usage) -> bool:
 _DIFFERENCES = (
     Difference(
         "class of one row",
-        "Some fit's rows hold a class only once. R then silently predicts the last class for every row. circumflex "
-        "fails that fit.",
+        "Some model's training rows hold a class only once. R then silently predicts the last class for every row. "
+        "circumflex records a failure.",
         lambda usage: usage.smallest_class() == 1,
     ),
     Difference(

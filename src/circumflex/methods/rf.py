@@ -117,8 +117,8 @@ _DIFFERENCES = (
     ),
     Difference(
         "nothing to split",
-        "For classes, R never returns if no predictor varies in a fit's rows, or if maxnodes is 1. circumflex gives "
-        "an error.",
+        "For classes, R never returns if no predictor varies in a model's training rows, or if maxnodes is 1. "
+        "circumflex gives an error.",
     ),
 )
 

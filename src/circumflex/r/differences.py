@@ -90,7 +90,7 @@ RULES: dict[Difference, Callable[[Fit], bool]] = {
     Difference(
         "BoxCox outside its domain",
         'A held-out value is not positive, so "BoxCox" cannot transform it. R drops that row from the score. '
-        "circumflex makes it a missing value, which is imputed, passed to a tree, or else recorded as a failed fit.",
+        "circumflex makes it a missing value, which is imputed, passed to a tree, or else recorded as a failure.",
     ): _leaves_box_cox_domain,
     Difference(
         "tolerance below zero",
@@ -100,7 +100,7 @@ RULES: dict[Difference, Callable[[Fit], bool]] = {
     Difference(
         "several rows left out",
         "When its LOOCV leaves out several rows at once, caret mixes up the predictions of candidates that share a "
-        'fit. circumflex keeps them apart. With one candidate, or with method="cv", the two are alike.',
+        'model. circumflex keeps them apart. With one candidate, or with method="cv", the two are alike.',
     ): _pools_groups,
     Difference(
         "weights with sampling",

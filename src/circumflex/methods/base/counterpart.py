@@ -102,7 +102,7 @@ GAPS = Difference(
     stops_r=True,
 )
 ABSENT_CLASS = Difference(
-    "class absent from a fit",
+    "absent class",
     "Some resample's training rows lack a class, and R loses that resample or that class. circumflex scores it, and "
     "gives the class a probability of 0. With down-sampling or class probabilities, this holds for every method.",
     Usage.lacks_a_class,
@@ -116,8 +116,8 @@ ORDERED_CONTRASTS = Difference(
 )
 SHIFTED_CLASSES = Difference(
     "class names after an absent class",
-    "Some fit's rows lack a class, and R predicts the later classes under the wrong names. circumflex keeps their "
-    "names.",
+    "Some model's training rows lack a class, and R predicts the later classes under the wrong names. circumflex "
+    "keeps their names.",
     Usage.lacks_an_early_class,
 )
 TIES = Difference(

@@ -50,16 +50,33 @@ class Method(ABC):
     """A way to fit models: an instance of a subclass works as `train(method=...)`.
 
     A subclass needs a `name` and `fit`. To be tuned, it also needs `parameters` and `default_grid`. A method never
-    changes: each attribute is set once. docs/development.md has an example, and `check_method` tests one.
+    changes: each attribute is set once. The manual's page on development has an example, and `check_method`
+    tests one.
 
     Parameters
     ----------
     **options
         Fixed settings, which `fixed_options` lists. `train` passes its further keywords on as these.
+
+    Attributes
+    ----------
+    name : str
+    label : str
+        The heading of the printed fit. By default it is the name.
+    parameters, fixed_options : tuple of Parameter
+        The columns of `tune_grid`, and the further keywords of `train`.
+    classifies, regresses : bool
+        Whether it predicts classes, and numbers. Both are true by default.
+    takes_gaps : bool
+        Whether it takes missing values.
+    takes_factors : bool
+        Whether it takes factors whole. Otherwise they arrive as dummy columns.
+    takes_weights : bool
+        Whether it takes case weights.
     """
 
     name: str
-    label: str = ""  # the heading of the printed fit; by default the name
+    label: str = ""
     parameters: tuple[Parameter, ...] = ()
     fixed_options: tuple[Parameter, ...] = ()
     options: Mapping[str, Setting] = {}
@@ -68,7 +85,7 @@ class Method(ABC):
     classifies: bool = True
     regresses: bool = True
     takes_gaps: bool = False
-    takes_factors: bool = False  # otherwise they arrive as dummy columns
+    takes_factors: bool = False
     takes_weights: bool = False
     takes_text: bool = False  # free text, as it is
     takes_words: bool = False  # the sparse matrix that "tfidf" makes
@@ -129,6 +146,7 @@ class Method(ABC):
         return self
 
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
+        """The candidates for a `tune_length` of `length`, each a dict with a value for every parameter."""
         if self.parameters:
             raise InputError(f"{self.name} has no default grid. Pass tune_grid.")
         return [{}]

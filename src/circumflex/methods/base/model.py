@@ -13,10 +13,18 @@ from circumflex.tables.encoded import Features
 
 
 class Prediction(NamedTuple):
-    """Numbers, or class positions as doubles, with NaN where a row cannot be predicted."""
+    """What `Model.predict` returns.
+
+    Attributes
+    ----------
+    values : array of float
+        Each row's number, or the position of its class among the levels. NaN where a row cannot be predicted.
+    probabilities : array of float, optional
+        A column for every level, also one that the model never met.
+    """
 
     values: Floats
-    probabilities: Floats | None = None  # a column for every level, also one that the fit never met
+    probabilities: Floats | None = None
 
 
 class Size(NamedTuple):
@@ -27,7 +35,15 @@ class Size(NamedTuple):
 
 
 class Importance(NamedTuple):
-    """Unscaled importance: a row per name, and one column, or one per class."""
+    """What `Model.importance` returns.
+
+    Attributes
+    ----------
+    names : list of str
+        Those of the predictors.
+    values : array of float
+        Unscaled importance: a row for each name, and one column, or one for each class.
+    """
 
     names: Sequence[str]
     values: Floats
@@ -36,7 +52,7 @@ class Importance(NamedTuple):
 class Model(ABC):
     """A fitted model: what `Method.fit` returns, and `fit.final_model` holds. `str()` of one describes it.
 
-    A subclass needs only `predict`. docs/development.md has an example.
+    A subclass needs only `predict`. The manual's page on development has an example.
     """
 
     draws_for_probabilities: ClassVar[bool] = True  # whether R's predict(type = "prob") draws as it does for classes
@@ -47,7 +63,7 @@ class Model(ABC):
 
     @abstractmethod
     def predict(self, x: Features, probabilities: bool = False) -> Prediction:
-        """Predicts without drawing. Rows with gaps reach only a method that takes gaps."""
+        """Predicts without drawing. Missing values reach only a method that takes them."""
 
     def predict_drawing(self, x: Features, probabilities: bool, stream: Stream) -> Prediction:
         """Predicts with the draws that R's `predict` makes, such as those that settle tied votes."""
@@ -56,7 +72,7 @@ class Model(ABC):
     def predict_candidates(
         self, x: Features, candidates: Sequence[Candidate], probabilities: bool, stream: Stream
     ) -> list[Prediction]:
-        """Predicts held-out rows for each candidate that this fit serves."""
+        """Predicts held-out rows for each candidate that this model serves."""
         return [self.predict_drawing(x, probabilities, stream)] * len(candidates)
 
     def out_of_bag(self) -> Prediction:
@@ -68,6 +84,7 @@ class Model(ABC):
         return None
 
     def size(self) -> Size | None:
+        """Its number of terms, leaves or rules, if that says how much there is to read."""
         return None
 
     def __repr__(self) -> str:

@@ -21,11 +21,24 @@ Candidate: TypeAlias = dict[str, Setting]
 
 @dataclass(frozen=True)
 class Parameter:
-    """A tuning parameter, or a fixed option, and the values that it may take. By default it takes any."""
+    """A tuning parameter, or a fixed option, and the values that it may take. By default it takes any.
+
+    Attributes
+    ----------
+    name : str
+    label : str
+        For the tuning plot. By default it is the name.
+    expected : str
+        Completes "it must be ..." in the error for a value that is refused.
+    accepts : function
+        Whether a value is allowed.
+    cast : function
+        Turns an allowed value into the one that the method gets.
+    """
 
     name: str
-    label: str = ""  # for the tuning plot; by default the name
-    expected: str = ""  # completes "it must be ..."
+    label: str = ""
+    expected: str = ""
     accepts: Callable[[Setting], bool] = lambda value: True
     cast: Callable[[Setting], Setting] = lambda value: value
 

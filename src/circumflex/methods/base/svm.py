@@ -62,7 +62,7 @@ _KERNLAB = Counterpart(
         SHIFTED_CLASSES,
         Difference(
             "probabilities for a class of one row",
-            "Some fit has one row of a class, which kernlab's inner folds cannot hold out. circumflex fits that "
+            "Some model has one row of a class, which kernlab's inner folds cannot hold out. circumflex fits that "
             "pair's probabilities to the machine's own decisions.",
             _has_a_lone_row,
         ),

@@ -81,14 +81,17 @@ class CrossCheck(Printable):
 
     @property
     def differing(self) -> list[str]:
+        """The stages in which the two sides differ."""
         return self._stages(~self.table["agrees"].fillna(True))
 
     @property
     def skipped(self) -> list[str]:
+        """The stages that were not compared."""
         return [stage for stage in self.table["stage"].unique() if stage not in self.compared]
 
     @property
     def verdict(self) -> str:
+        """The outcome in words."""
         caret = f"caret {self.versions['caret']} in R {self.versions['R']}"
         if self.differing:
             verdict = f"The fit differs from {caret}, first in the {self.differing[0]}."
