@@ -4,7 +4,7 @@ import importlib
 
 from circumflex.common.errors import CircumflexError, FitError, InputError, nearest
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, since scikit-learn and pingouin each take over a second to import.
 _MODULES = {
