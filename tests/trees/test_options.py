@@ -65,9 +65,9 @@ def test_the_class_of_a_row_of_weight_0_changes_nothing(tree):
 @pytest.mark.parametrize(
     ("method", "settings", "words"),
     [
-        ("C5.0", {"weights": WEIGHTS}, "cannot predict after a weighted fit by formula"),
+        ("C5.0", {"weights": WEIGHTS}, "cannot predict after training by formula"),
         ("C5.0", {"weights": WEIGHTS // 1}, "weight 0 the mean weight"),
-        ("C5.0", {"weights": WEIGHTS, "tune_grid": ONE_TREE | {"winnow": True}}, "whichever fit came before"),
+        ("C5.0", {"weights": WEIGHTS, "tune_grid": ONE_TREE | {"winnow": True}}, "whichever model came before"),
         ("rpart", {"weights": WEIGHTS / 1000}, "weighs less than 1"),
         ("rpart", {"parms": {"prior": [0.3333333333] * 3}}, "only up to rounding"),
     ],
