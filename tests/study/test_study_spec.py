@@ -278,7 +278,7 @@ def test_any_spec_works_or_raises_input_error(folder, where, key, value):
     tables[where][key] = value
     nested = {"classes": inline(tables["classes"]), "instruments": inline({"A": inline(tables["own"])})}
     nested["models"] = inline({"m": inline(tables["model"])})
-    (folder / "fuzzed.toml").write_text("".join(f"{k} = {v}\n" for k, v in (nested | tables["top"]).items()))
+    (folder / "fuzzed.toml").write_text("".join(f"{k} = {v}\n" for k, v in (nested | tables["top"]).items()), "utf-8")
     try:
         assert cx.Study.from_toml(folder / "fuzzed.toml").entries
     except cx.InputError as error:

@@ -2,7 +2,7 @@
 
 import importlib
 from collections.abc import Mapping
-from os import PathLike, fspath
+from os import PathLike, fspath, sep
 
 from circumflex.common.arguments import unknown_argument
 from circumflex.common.errors import InputError, unknown
@@ -90,7 +90,7 @@ def make_method(method: object, options: Mapping[str, object], other_arguments: 
     """The method for a caret name, a checkpoint's hub name or folder, a scikit-learn estimator or a user's `Method`."""
     if isinstance(method, type) and issubclass(method, Method):
         raise InputError(f"Pass an instance of the method, with its parentheses: method={method.__name__}().")
-    if isinstance(method, PathLike) or (isinstance(method, str) and "/" in method):
+    if isinstance(method, PathLike) or (isinstance(method, str) and ("/" in method or sep in method)):
         method, options = "transformer", {**options, "checkpoint": fspath(method)}
     elif not isinstance(method, str | Method):
         method, options = "estimator", {**options, "estimator": method}

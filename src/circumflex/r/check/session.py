@@ -25,7 +25,8 @@ _GET_R = (
     "R with caret, with its Rscript on PATH (micromamba install -c conda-forge r-caret r-e1071 r-c50, or "
     "apt install r-cran-caret r-cran-e1071)"
 )
-_PROBE = 'cat("\\n", R.home(), "\\n", paste(.libPaths(), collapse = .Platform$path.sep), "\\n", sep = "")'
+# Without quotes, which a command line on Windows can lose.
+_PROBE = "writeLines(c(character(1), R.home(), paste(.libPaths(), collapse = .Platform$path.sep)))"
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,11 @@ def r_session() -> Iterator[Session]:
 def _environment(rscript: str, scratch: str) -> dict[str, str]:
     """What rpy2 needs to load this R with its packages, whatever R it was installed beside."""
     environment = {name: value for name, value in os.environ.items() if name != "R_HOME"}
-    probe = subprocess.run([rscript, "-e", _PROBE], capture_output=True, text=True, env=environment, check=False)
-    if probe.returncode or len(probe.stdout.splitlines()) < 2:
-        raise SetupError(f"{rscript} does not run: {probe.stderr.strip()[-300:]} Install {_GET_R}.")
-    home, libraries = probe.stdout.splitlines()[-2:]
+    probe = subprocess.run([rscript, "-e", _PROBE], capture_output=True, env=environment, check=False)
+    if probe.returncode or len(lines := probe.stdout.splitlines()) < 2:
+        cause = probe.stderr.decode(errors="replace").strip()[-300:]
+        raise SetupError(f"{rscript} does not run: {cause} Install {_GET_R}.")
+    home, libraries = map(os.fsdecode, lines[-2:])  # on Windows, R writes UTF-8 whatever the code page
     for name, folder in (("PATH", "bin"), ("LD_LIBRARY_PATH", "lib")):
         environment[name] = os.pathsep.join(filter(None, [str(Path(home, folder)), environment.get(name)]))
     # rpy2's compiled mode is tied to the R that it was built for.

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import multiprocessing
 import os
 import signal
 import threading
@@ -84,8 +85,11 @@ def _become_worker() -> None:
     parent = os.getppid()
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
+        if os.name == "nt" and (process := multiprocessing.parent_process()):
+            process.join()  # Windows keeps a dead parent's id, but only there does loky pass on its handle
+        else:
+            while os.getppid() == parent:
+                time.sleep(0.5)
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
