@@ -1,6 +1,5 @@
 """Replays the cases that r_answers/linear_and_bayes.R recorded."""
 
-import json
 import warnings
 
 import numpy as np
@@ -8,12 +7,10 @@ import pandas as pd
 import pytest
 
 import circumflex as cx
-from places import R_ANSWERS
+from recorded_tables import main_table, recorded
 
-_RECORDED = json.loads((R_ANSWERS / "linear_and_bayes.json").read_text())
-TABLE = pd.DataFrame(_RECORDED["table"]).astype(
-    {name: pd.CategoricalDtype(levels) for name, levels in _RECORDED["levels"].items()}
-)
+_RECORDED = recorded("linear_and_bayes")
+TABLE = main_table(_RECORDED)
 PLAIN = TABLE[["smooth", "close", "rating", "noise"]]
 _WAVES = pd.DataFrame(np.sin(np.outer(TABLE["close"], np.arange(1, 511)) / 50)).add_prefix("wave")
 

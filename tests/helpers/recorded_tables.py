@@ -1,4 +1,4 @@
-"""Reads what r_answers/cart_and_lm.R wrote."""
+"""Reads what the scripts in r_answers wrote."""
 
 import json
 
@@ -13,9 +13,18 @@ def recorded(name):
 
 
 def table_of(described):
-    table = pd.DataFrame(described["columns"])
-    for name, levels in dict(described["levels"]).items():
-        table[name] = pd.Categorical(table[name], levels, ordered=name in described["ordered"])
+    return _with_factors(described["columns"], described["levels"], described["ordered"])
+
+
+def main_table(answers):
+    """The one table of a file whose cases all share it. Its only ordered factor is dose."""
+    return _with_factors(answers["table"], answers["levels"], ["dose"])
+
+
+def _with_factors(columns, factors, ordered):
+    table = pd.DataFrame(columns)
+    for name, levels in dict(factors).items():
+        table[name] = pd.Categorical(table[name], levels, ordered=name in ordered)
     return table
 
 

@@ -1,26 +1,21 @@
 """Replays the fits that r_answers/svm_and_neighbours.R recorded, each on one stream."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
 
 import circumflex as cx
-from places import R_ANSWERS
+from recorded_tables import main_table, recorded
 
 _NAMES = {"classProbs": "class_probs", "tuneGrid": "tune_grid", "prob.model": "prob_model"}
 
 
 def recorded_fits(family):
     """The table, and R's answers as parameters of a test."""
-    recorded = json.loads((R_ANSWERS / f"{family}.json").read_text())
-    table = pd.DataFrame(recorded["table"])
-    for name, levels in recorded["levels"].items():
-        table[name] = pd.Categorical(table[name], levels, ordered=name == "dose")
-    return table, [
+    answers = recorded(family)
+    return main_table(answers), [
         pytest.param(answer, id=f"{answer['case']['method']}-{answer['case']['outcome']}")
-        for answer in recorded["answers"]
+        for answer in answers["answers"]
     ]
 
 

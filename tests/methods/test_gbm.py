@@ -13,14 +13,13 @@ import circumflex as cx
 from circumflex.r.differences import deliberate_differences
 from examples import CV, NO_RESAMPLING
 from live_r import mixed_table, skipping_without_r, with_gaps
-from places import R_ANSWERS, SAVED
+from places import SAVED
+from recorded_tables import main_table, recorded
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-RECORDED = json.loads((R_ANSWERS / "gbm.json").read_text())
-TABLE = pd.DataFrame(RECORDED["table"])
-for name, levels in RECORDED["levels"].items():
-    TABLE[name] = pd.Categorical(TABLE[name], levels, ordered=name == "dose")
+RECORDED = recorded("gbm")
+TABLE = main_table(RECORDED)
 X, OLD, NEW = TABLE.iloc[:, :6], TABLE[:120], TABLE[120:]
 LAST_BITS = {"rtol": 1e-12, "atol": 1e-14}  # another C library may round exp otherwise
 

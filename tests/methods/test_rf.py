@@ -14,14 +14,13 @@ from circumflex.methods.rf import RandomForest
 from circumflex.r.differences import deliberate_differences
 from examples import CV, NO_RESAMPLING
 from live_r import mixed_table, skipping_without_r
-from places import R_ANSWERS, SAVED
+from places import SAVED
+from recorded_tables import main_table, recorded
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-RECORDED = json.loads((R_ANSWERS / "rf.json").read_text())
-TABLE = pd.DataFrame(RECORDED["table"])
-for name, levels in RECORDED["levels"].items():
-    TABLE[name] = pd.Categorical(TABLE[name], levels, ordered=name == "dose")
+RECORDED = recorded("rf")
+TABLE = main_table(RECORDED)
 X, OLD, NEW = TABLE.iloc[:, :8], TABLE[:103], TABLE[103:]
 GAPPY = X.assign(**{name: X[name].mask(X.index % 7 == start) for start, name in enumerate(["tied", "site", "dose"])})
 

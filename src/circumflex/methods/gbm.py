@@ -132,16 +132,13 @@ class Gbm(Method):
     def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         refuse_crossed_length(length)
         steps = range(1, length + 1)
-        return [self._candidate(50 * step, depth, 0.1, 10) for step in steps for depth in steps]
+        return [self.candidate_of(50 * step, depth, 0.1, 10) for step in steps for depth in steps]
 
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         trees, depths = stream.runif(length, 1, 5000).astype(int), 1 + stream.sample(10, length, replace=True)
         shrinkages, sizes = stream.runif(length, 0.001, 0.6), 5 + stream.sample(21, length, replace=True)
         columns = (column.tolist() for column in (trees, depths, shrinkages, sizes))
-        return [self._candidate(*row) for row in zip(*columns, strict=True)]
-
-    def _candidate(self, *values: float) -> Candidate:
-        return {parameter.name: value for parameter, value in zip(self.parameters, values, strict=True)}
+        return [self.candidate_of(*row) for row in zip(*columns, strict=True)]
 
     def jobs(self, grid: Grid) -> list[Job]:
         order = ("shrinkage", "interaction.depth", "n.minobsinnode")

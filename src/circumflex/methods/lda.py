@@ -11,6 +11,7 @@ from circumflex.common.arrays import Floats, Ints
 from circumflex.common.errors import FitError, listed
 from circumflex.common.stored import stored
 from circumflex.methods.base.counterpart import TIES, Counterpart
+from circumflex.methods.base.discriminants import groups_text
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate
@@ -76,13 +77,8 @@ class DiscriminantModel(Model):
         return pd.DataFrame(self.scaling, list(self.names), [f"LD{i + 1}" for i in range(self.scaling.shape[1])])
 
     def __str__(self) -> str:
-        classes = [self.levels[code] for code in self.present]
-        tables = {
-            "Prior probabilities of groups": pd.Series(self.priors, classes),
-            "Group means": pd.DataFrame(self.means.T, list(self.names), classes),
-            "Coefficients of linear discriminants": self.coefficients,
-        }
-        return "\n\n".join(f"{title}:\n{table.to_string(max_rows=60)}" for title, table in tables.items())
+        groups = groups_text(self.names, [self.levels[code] for code in self.present], self.priors, self.means)
+        return f"{groups}\n\nCoefficients of linear discriminants:\n{self.coefficients.to_string(max_rows=60)}"
 
     __repr__ = __str__
 

@@ -8,10 +8,11 @@ import pandas as pd
 
 from circumflex.common.arrays import Floats
 from circumflex.common.stored import is_array, require_sound, stored
+from circumflex.methods.base.components import ComponentMethod
 from circumflex.methods.base.counterpart import ONE_PREDICTOR, Counterpart, Difference, Usage
-from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
+from circumflex.methods.base.method import Context
 from circumflex.methods.base.model import Model, Prediction
-from circumflex.methods.base.parameters import Candidate, flag, only, whole
+from circumflex.methods.base.parameters import Candidate, flag, only
 from circumflex.solvers.units import Units
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features
@@ -54,10 +55,9 @@ _DIFFERENCES = (
 )
 
 
-class Pcr(Method):
+class Pcr(ComponentMethod):
     name = "pcr"
     label = "Principal Component Analysis"
-    parameters = (whole("ncomp", "#Components"),)
     fixed_options = (
         flag("scale", "Whether columns are standardised"),
         only("center", True),
@@ -67,18 +67,9 @@ class Pcr(Method):
     classifies = False
     takes_factors = True  # caret counts a factor as one column
 
-    def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
-        return [{"ncomp": ncomp + 1} for ncomp in range(max(min(len(data.x.columns) - 1, length), 1))]
-
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         drawn = stream.sample(max(len(data.x.columns) - 1, 1), length, replace=True)
         return [{"ncomp": ncomp + 1} for ncomp in drawn.tolist()]
-
-    def jobs(self, grid: Grid) -> list[Job]:
-        return shared_jobs(grid, "ncomp")
-
-    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
-        return (candidate["ncomp"],)
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
         x, y = dummy_coded(data.x), data.y.values

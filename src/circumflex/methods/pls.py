@@ -14,10 +14,11 @@ from scipy.special import softmax
 from circumflex.common.arrays import Floats
 from circumflex.common.display import in_columns
 from circumflex.common.stored import stored
+from circumflex.methods.base.components import ComponentMethod
 from circumflex.methods.base.counterpart import ONE_PREDICTOR, Counterpart, Difference
-from circumflex.methods.base.method import Context, Grid, Job, Method, shared_jobs
+from circumflex.methods.base.method import Context
 from circumflex.methods.base.model import Importance, Model, Prediction
-from circumflex.methods.base.parameters import Candidate, whole
+from circumflex.methods.base.parameters import Candidate
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Dataset, Features, Label
 
@@ -29,24 +30,14 @@ _PAST_THE_RANK = Difference(
 )
 
 
-class Pls(Method):
+class Pls(ComponentMethod):
     name = "pls"
     label = "Partial Least Squares"
-    parameters = (whole("ncomp", "#Components"),)
     counterpart = Counterpart(("pls",), differences=(ONE_PREDICTOR, _PAST_THE_RANK))
-
-    def default_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
-        return [{"ncomp": ncomp + 1} for ncomp in range(max(min(len(data.x.columns) - 1, length), 1))]
 
     def random_grid(self, data: Dataset, length: int, stream: Stream) -> list[Candidate]:
         drawn = stream.sample(len(data.x.columns), replace=True)  # caret draws once per column, whatever the length
         return [{"ncomp": ncomp + 1} for ncomp in pd.unique(drawn).tolist()]
-
-    def jobs(self, grid: Grid) -> list[Job]:
-        return shared_jobs(grid, "ncomp")
-
-    def complexity(self, candidate: Candidate) -> tuple[float, ...]:
-        return (candidate["ncomp"],)
 
     def fit(self, data: Dataset, candidate: Candidate, context: Context) -> Model:
         x, levels = data.x.values, data.y.levels

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from circumflex.common.arrays import Floats
 from circumflex.common.errors import FitError
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes, class_shares
 from circumflex.methods.base.counterpart import ABSENT_CLASS, TIES, Counterpart
+from circumflex.methods.base.discriminants import groups_text, log_heights, squared_distances
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate
@@ -75,11 +75,7 @@ class QuadraticModel(Model):
         return self.classes.prediction(posteriors, probabilities, votes)
 
     def _posteriors(self, x: Features) -> Floats:
-        scores = np.empty((len(x), len(self.classes)))
-        for position, (mean, scaling) in enumerate(zip(self.means, self.scalings, strict=True)):
-            # Unlike BLAS, einsum gives equal rows equal scores, so that they stay tied on a ROC curve.
-            deviations = np.einsum("ij,jk->ik", x.values - mean, scaling)
-            scores[:, position] = np.log(np.abs(scaling.diagonal())).sum() - np.square(deviations).sum(axis=1) / 2
+        scores = log_heights(self.scalings) - squared_distances(x.values, self.means, self.scalings) / 2
         return class_shares(scores + np.log(self.priors))
 
     def check(self) -> None:
@@ -88,10 +84,6 @@ class QuadraticModel(Model):
         require_sound(is_array(self.scalings, classes, columns, columns) and len(self.labels) == classes)
 
     def __str__(self) -> str:
-        tables = {
-            "Prior probabilities of groups": pd.Series(self.priors, list(self.labels)),
-            "Group means": pd.DataFrame(self.means.T, list(self.names), list(self.labels)),
-        }
-        return "\n\n".join(f"{title}:\n{table.to_string(max_rows=60)}" for title, table in tables.items())
+        return groups_text(self.names, self.labels, self.priors, self.means)
 
     __repr__ = __str__

@@ -12,6 +12,7 @@ from circumflex.common.errors import FitError
 from circumflex.common.stored import is_array, require_sound, stored
 from circumflex.methods.base.classes import Classes, class_shares
 from circumflex.methods.base.counterpart import Counterpart, Difference, Usage
+from circumflex.methods.base.discriminants import log_heights, squared_distances
 from circumflex.methods.base.method import Context, Method
 from circumflex.methods.base.model import Model, Prediction
 from circumflex.methods.base.parameters import Candidate, flag, number, refuse_crossed_length
@@ -30,7 +31,7 @@ def _leaves_the_range(usage: Usage) -> bool:
             with contextlib.suppress(FitError):
                 model = _Moments.of(data.take(rows)).blended(candidate)
                 best = model.log_scores(data.x).max(axis=1) - constant
-                if max(np.abs(best).max(), 2 * np.abs(model.log_heights).max()) > _LOG_RANGE:
+                if max(np.abs(best).max(), 2 * np.abs(log_heights(model.inverse_roots)).max()) > _LOG_RANGE:
                     return True
     return False
 
@@ -141,18 +142,9 @@ class RdaModel(Model):
         # As in R, the last of tied classes wins.
         return self.classes.prediction(class_shares(scores), probabilities, leads * np.arange(1.0, len(self.means) + 1))
 
-    @property
-    def log_heights(self) -> Floats:
-        """Of each class's density at its mean, less a constant."""
-        return np.asarray(np.log(np.diagonal(self.inverse_roots, axis1=1, axis2=2)).sum(axis=1))
-
     def log_scores(self, x: Features) -> Floats:
-        distances = np.empty((len(x), len(self.means)))
-        for k, (mean, root) in enumerate(zip(self.means, self.inverse_roots, strict=True)):
-            # Unlike BLAS, einsum gives equal rows equal scores, so that they stay tied on a ROC curve.
-            normals = np.einsum("ij,jk->ik", x.values - mean, root)
-            distances[:, k] = np.einsum("ij,ij->i", normals, normals)
-        return self.log_priors + self.log_heights - distances / 2
+        distances = squared_distances(x.values, self.means, self.inverse_roots)
+        return self.log_priors + log_heights(self.inverse_roots) - distances / 2
 
     def check(self) -> None:
         count = len(self.classes)

@@ -56,7 +56,7 @@ class XgbTree(Method):
         refuse_crossed_length(length, crossed=3, times=4)
         steps, shares = range(1, length + 1), np.linspace(0.5, 1, length).tolist()
         return [
-            self._candidate(50 * step, depth, eta, 0.0, columns, 1.0, rows)
+            self.candidate_of(50 * step, depth, eta, 0.0, columns, 1.0, rows)
             for rows, columns, eta, step, depth in itertools.product(shares, (0.6, 0.8), (0.3, 0.4), steps, steps)
         ]
 
@@ -70,10 +70,7 @@ class XgbTree(Method):
             stream.sample(21, length, replace=True).astype(float),
             stream.runif(length, 0.25, 1),
         )
-        return [self._candidate(*row) for row in zip(*(column.tolist() for column in drawn), strict=True)]
-
-    def _candidate(self, *values: float) -> Candidate:
-        return {parameter.name: value for parameter, value in zip(self.parameters, values, strict=True)}
+        return [self.candidate_of(*row) for row in zip(*(column.tolist() for column in drawn), strict=True)]
 
     def jobs(self, grid: Grid) -> list[Job]:
         order = ("eta", "max_depth", "gamma", "colsample_bytree", "min_child_weight", "subsample")

@@ -138,6 +138,9 @@ class Method(ABC):
             {parameter.name: parameter.checked(row[parameter.name]) for parameter in self.parameters} for row in rows
         ]
 
+    def candidate_of(self, *values: Setting) -> Candidate:
+        return {parameter.name: value for parameter, value in zip(self.parameters, values, strict=True)}
+
     def check_data(self, data: Dataset) -> None:  # noqa: B027
         """Raises `InputError`, before any training, if this method cannot work on the data."""
 

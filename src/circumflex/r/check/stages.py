@@ -1,6 +1,6 @@
 """Sets a fit beside caret's answer, stage by stage."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +20,8 @@ from circumflex.r.script.names import coded_naming
 from circumflex.stream import Stream
 from circumflex.tables.encoded import Features
 from circumflex.training.fit import Fit
+
+OTHER_NUMBERS = "this method does not give R's numbers"
 
 
 class Row(NamedTuple):
@@ -61,13 +63,18 @@ def compared_rows(fit: Fit, x: Features, answer: Answer) -> list[Row]:
     for stage, compare in stages.items():
         reason = _why_not_compared(fit, stage)
         if stage in answer:
-            found = [Row(stage, *cells) for cells in compare(fit, answer)]
-            rows += [row._replace(agrees=None, note=reason) for row in found] if reason else found
+            rows += stage_rows(stage, compare(fit, answer), reason)
         elif reason or any(row.caret == "failed" for row in rows):
             rows.append(Row(stage, "", "", "", None, reason or "caret had stopped"))
         else:
             rows.append(Row(stage, "", "done", "failed", False))
     return rows
+
+
+def stage_rows(stage: str, found: Iterable[Cells], why_not_compared: str) -> list[Row]:
+    """Given a reason, both sides are shown but not judged."""
+    rows = [Row(stage, *cells) for cells in found]
+    return [row._replace(agrees=None, note=why_not_compared) for row in rows] if why_not_compared else rows
 
 
 def _why_not_compared(fit: Fit, stage: str) -> str:
@@ -76,7 +83,7 @@ def _why_not_compared(fit: Fit, stage: str) -> str:
     if not in_caret(fit):
         return "caret has no such model"
     if not fit.record.equals_r:
-        return "this method does not give R's numbers"
+        return OTHER_NUMBERS
     if fit.control.has_own_summary and stage in ("results", "best tune"):
         return "R lacks your summary function" if stage == "results" else "R was given our choice"
     return ""

@@ -4,7 +4,15 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from circumflex.r.check.stages import Cells, Row, compared_best, compared_held_out, compared_scores
+from circumflex.r.check.stages import (
+    OTHER_NUMBERS,
+    Cells,
+    Row,
+    compared_best,
+    compared_held_out,
+    compared_scores,
+    stage_rows,
+)
 from circumflex.r.counterparts import supplies_samples
 from circumflex.r.saved.record import Record
 from circumflex.training.fit import Fit
@@ -18,14 +26,13 @@ def recorded_rows(fit: Fit, record: Record, quick: bool) -> list[Row]:
         rows.append(Row("predictors", "columns", str(count), str(len(names)), count == len(names)))
     reason = _why_not_compared(fit)
     for stage, cells in _stages(fit, record, quick):
-        found = [Row(stage, *one) for one in cells]
-        rows += [row._replace(agrees=None, note=reason) for row in found] if reason else found
+        rows += stage_rows(stage, cells, reason)
     return [*rows, Row("final model", "", "", "", None, "R's is not run")]
 
 
 def _why_not_compared(fit: Fit) -> str:
     if not fit.record.equals_r:
-        return "this method does not give R's numbers"
+        return OTHER_NUMBERS
     return "this sampling does not draw as R's does" if supplies_samples(fit) else ""
 
 
