@@ -136,8 +136,9 @@ def test_a_saved_fit_needs_no_checkpoint(tiny, tmp_path):
         moved.rename(tiny)
 
 
-def test_a_transformer_of_format_1_still_opens(tiny):
-    fit = cx.load(SAVED / "format-1" / "transformer.fit")
+@pytest.mark.parametrize("folder", ["format-1", "format-2"])
+def test_a_transformer_of_a_released_format_still_opens(tiny, folder):
+    fit = cx.load(SAVED / folder / "transformer.fit")
     assert fit.predict(TEXTS).tolist() == TEXTS["label"].tolist()
 
 

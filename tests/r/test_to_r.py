@@ -241,3 +241,9 @@ def test_a_loaded_fit_gives_the_same_script(tmp_path):
 )
 def test_a_script_that_will_stop_in_r_says_so(call, words):
     assert re.search(f"WILL NOT RUN.*{words}", call()[1].to_r().replace("\n# ", " "))
+
+
+def test_the_script_attaches_a_package_that_needs_it():
+    script = by_columns(["mental", "pace"], "mwl", "kknn")[1].to_r()
+    assert script.index("library(kknn)") < script.index("set.seed(")
+    assert "WILL NOT RUN" not in script

@@ -21,10 +21,11 @@ import circumflex as cx
 from circumflex.common.stored import stored
 from examples import CV, assert_same_numbers, mixed_table
 from places import SAVED
-from saved_fits import FITS as RELEASED_FITS
+from saved_fits import FORMAT_1_FITS, record_of
 from saved_fits import TABLE as RELEASED_TABLE
 
 TABLE = mixed_table()
+FORMAT_2 = json.loads((SAVED / "format-2" / "predictions.json").read_text())
 KEEP_ALL = cx.TrainControl("cv", 2, class_probs=True, save_predictions=True, sampling="up")
 
 
@@ -162,13 +163,20 @@ def test_a_loaded_fit_is_still_paired_with_its_rival(tmp_path):
     assert "Friedman" in after.tests.index
 
 
-@pytest.mark.parametrize("name", RELEASED_FITS)
+@pytest.mark.parametrize("name", FORMAT_1_FITS)
 def test_files_of_format_1_still_open(name):
     fit = cx.load(SAVED / "format-1" / f"{name}.fit")
     expected = json.loads((SAVED / "format-1" / "predictions.json").read_text())[name]
     assert fit.predict(RELEASED_TABLE[:12]).tolist() == pytest.approx(expected)
     assert fit.record.label in str(fit)
     assert len(fit.resample) == 2
+
+
+@pytest.mark.parametrize("name", FORMAT_2)
+def test_files_of_format_2_still_open(name):
+    result = cx.load(SAVED / "format-2" / f"{name}.fit")
+    for what, found in record_of(result).items():
+        assert found == pytest.approx(FORMAT_2[name][what], nan_ok=True), what
 
 
 def double(x):
