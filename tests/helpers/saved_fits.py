@@ -12,6 +12,7 @@ import tempfile
 import zipfile
 
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import GaussianNB
 
 import circumflex as cx
 from circumflex.common.stored import CLASS_OF_TAG
@@ -83,6 +84,7 @@ FITS = FORMAT_1_FITS | {
     "xgbTree": (CLASSES, "xgbTree", {"tune_grid": FEW_ROUNDS}),
     "ranger": (CLASSES, "ranger", {"num_trees": 3, "tr_control": cx.TrainControl("cv", 2, class_probs=True)}),
     "ranger-numbers": (NUMBERS, "ranger", {"num_trees": 3}),
+    "estimator": (CLASSES, GaussianNB(), {}),  # which every supported scikit-learn reads alike
     "cart-estimator": (CLASSES, cx.CARTClassifier(), {}),
     "c50-estimator": (CLASSES, cx.C50Classifier(), {}),
     "oob": ("mwl ~ mental + effort", "rf", {"ntree": 3, "tr_control": cx.TrainControl("oob")}),
