@@ -50,7 +50,7 @@ class Nested(Printable):
 
     @property
     def results(self) -> pd.DataFrame:
-        """One row: the mean scores, and their standard deviations over the outer resamples."""
+        """The mean scores, and their standard deviations over the outer resamples, in one row."""
         return pd.concat([self._scores.mean(), self._scores.std().add_suffix("SD")]).to_frame().T
 
     def resampled(self) -> Resampled:

@@ -66,7 +66,7 @@ class Elimination(Printable):
 
     @property
     def fit(self) -> Fit | Model:
-        """As in R: with "caretFuncs" what `train` gave on the chosen columns, and otherwise the model itself."""
+        """As in R, with "caretFuncs" what `train` gave on the chosen columns, and otherwise the model itself."""
         return self.final if FUNCTIONS[self.control.functions].method is None else self.final.final_model
 
     @named_arguments

@@ -73,7 +73,7 @@ class _Cart(TreeEstimator):
 
     @property
     def cp_table_(self) -> pd.DataFrame:
-        """The subtrees that a larger `cp` would give: R's `cptable`. It has `xerror` if `fit` had a seed."""
+        """The subtrees that a larger `cp` would give, as in R's `cptable`. It has `xerror` if `fit` had a seed."""
         check_is_fitted(self)
         return self.tree_.cp_table()
 
