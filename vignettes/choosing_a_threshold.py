@@ -1,5 +1,5 @@
 # %% [markdown]
-# # From training to a chosen threshold
+# # Choosing a threshold
 #
 # Overload is rare, and a missed case costs more than a false alarm. Which model should raise the alarm, and at what
 # probability? The ratings here are simulated.
@@ -22,7 +22,7 @@ print(training["state"].value_counts())
 # %% [markdown]
 # ## Train on the ranking, not on accuracy
 #
-# The area under the ROC curve does not depend on a threshold, so it is the score to tune on. The first level is the
+# The area under the ROC curve does not depend on a threshold, so it is the metric to tune on. The first level is the
 # event. One seed gives both models the same folds.
 
 # %%

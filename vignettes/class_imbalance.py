@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Uneven classes: up-sampling, down-sampling and SMOTE
+# # Uneven classes
 #
 # Overload is rare, and it is the class that matters. How do we keep a model from ignoring it? The ratings here are
 # simulated.

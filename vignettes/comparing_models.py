@@ -109,4 +109,4 @@ print((p_values < 0.05).sum().rename("false differences in 100 data sets"))
 # %% [markdown]
 # More resamples make it worse, since they shrink the naive standard error without adding a single respondent.
 # Report the classical tests if you are asked to, and rest the conclusion on the verdict.
-# `docs/comparing-models.md` has the rates for more designs, from 1,000 data sets each.
+# [Validation](../docs/validation.md) has the rates for more designs.

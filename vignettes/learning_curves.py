@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Learning curves
+# # More data or another model?
 #
 # Would more flowers give a better classifier, or would another model? We put the question to a support vector
 # machine and a random forest, on the 150 irises that come with scikit-learn.
@@ -16,7 +16,7 @@ flowers, species = iris.data, iris.target_names[iris.target]
 # ## A support vector machine
 #
 # `learning_curve` takes the arguments of `train`. In each of ten folds it tunes the model inside the training rows,
-# fits it to ever larger subsets of them, and scores each fit twice: on its own rows and on the held-out ones.
+# trains it on ever larger subsets of them, and scores it twice: on its own rows and on the held-out ones.
 
 # %%
 sizes = [9, 18, 36, 72, 135]

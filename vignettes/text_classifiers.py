@@ -1,8 +1,10 @@
 # %% [markdown]
-# # Which of five classifiers best labels my sentences?
+# # Five text classifiers
+#
+# Which classifier best labels my sentences?
 #
 # A support vector machine and naive Bayes are judged by 10-fold cross-validation. BERT, BioBERT and DistilBERT take
-# far longer to fit, so they are judged by 3-fold. The transformers need the extra `[text]`.
+# far longer to train, so they are judged by 3-fold. The transformers need the extra `[text]`.
 #
 # Set `FILE` to a table with a column of sentences and a column of labels. Left at `None`, this runs a quick
 # version on simulated sentences, in which one small checkpoint stands in for the three transformers.
@@ -92,10 +94,12 @@ results.plot("interval", metric=["Accuracy", "F1"])
 # %% [markdown]
 # ## Would more labelled sentences help?
 #
-# Each size is one more fit in each fold, so on a real file this step takes longer than the training above.
+# Each size is one more model in each fold, so for a transformer this step takes longer than the training above. The
+# quick version leaves its transformer out.
 
 # %%
-curves = [cx.learning_curve(sentences, labels, sizes=[0.25, 0.5, 1], seed=1, **models[name]) for name in fits]
-for name, curve in zip(fits, curves, strict=True):
+names = list(fits) if FILE else ["SVM", "Naive Bayes"]
+curves = [cx.learning_curve(sentences, labels, sizes=[0.25, 0.5, 1], seed=1, **models[name]) for name in names]
+for name, curve in zip(names, curves, strict=True):
     print(f"{name}: {curve.diagnosis}\n")
 curves[0].plot(*curves[1:])

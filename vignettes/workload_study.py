@@ -1,5 +1,5 @@
 # %% [markdown]
-# # A workload study, from file to verdict
+# # A workload study
 #
 # Which questionnaire, with which model, best predicts how hard people say a task was? The ratings here are
 # simulated, so the answer says nothing about the real instruments. The steps are those of a real study.
@@ -27,7 +27,7 @@ answers["mwl"] = answers["mwl"].mask(answers.index.isin([7, 77]))
 answers.to_csv(folder / "simulated.csv", index=False)
 
 ratings = cx.read_table(folder / "simulated.csv")
-print(ratings.iloc[:4, :8])
+print(ratings.iloc[:4, :7])
 
 # %% [markdown]
 # ## What does the rating look like?
@@ -46,9 +46,7 @@ screening.plot()
 # people. To be quick, this spec tunes with 3 folds and no repeats; leave those two lines out of a real one.
 
 # %%
-spec = folder / "study.toml"
-spec.write_text(
-    """
+spec = """
 data = "simulated.csv"
 target = "mwl"
 group = "respondent"
@@ -65,7 +63,6 @@ NASA-TLX = ["mental", "physical", "temporal", "performance", "effort", "frustrat
 WP = ["central", "response", "spatial", "verbal", "visual", "auditory", "manual", "speech"]
 Context = ["parallelism", "interruptions", "motivation", "skill", "utility", "knowledge", "arousal"]
 """
-)
 
 # %% [markdown]
 # ## Twelve models
@@ -73,7 +70,8 @@ Context = ["parallelism", "interruptions", "motivation", "skill", "utility", "kn
 # In a terminal this is `circumflex study study.toml --out results`.
 
 # %%
-result = cx.Study.from_toml(spec).run(folder / "results", jobs=1)
+(folder / "study.toml").write_text(spec)
+result = cx.Study.from_toml(folder / "study.toml").run(folder / "results", jobs=1)
 on_ratings = result.findings["ratings"]
 ranking = on_ratings.ranking[["instrument", "model", "RMSE", "RMSE_se", "RMSE_corrected_se", "beats_baseline"]]
 print(ranking.round(3).to_string(index=False))
