@@ -85,7 +85,7 @@ def learning_curve(
 ) -> LearningCurve:
     """Scores a model on ever more training rows, and says whether more data or another model would help.
 
-    It takes the arguments of `train`. In each resample the model is fitted to nested, stratified subsets of the
+    It takes the arguments of `train`. In each resample the model is trained on nested, stratified subsets of the
     training rows, and scored on the subset and on the held-out rows. If the grid has several candidates, each
     resample first chooses one by 3-fold cross-validation inside its training rows.
 

@@ -29,7 +29,7 @@ def train(
     seed: Seed = None,
     **options: object,
 ) -> Fit:
-    """Tunes a model over resamples and fits the best candidate on all rows, as caret's `train` does.
+    """Tunes a model over resamples and trains the best candidate on all rows, as caret's `train` does.
 
     Call it as `train(formula, data, ...)` or as `train(x, y, ...)`. A formula turns factors into dummy columns
     first; with x and y, trees split on the factors themselves.
@@ -47,7 +47,7 @@ def train(
     pre_process : list of str, optional
         Steps such as "center", "scale" and "medianImpute", learned on each resample's training rows.
     metric : str, optional
-        The score that decides; by default Accuracy or RMSE.
+        The metric that decides; by default Accuracy or RMSE.
     maximize : bool, optional
         By default, every metric but RMSE, MAE and logLoss is maximised.
     na_action : {"pass", "omit", "fail"}, optional

@@ -43,9 +43,9 @@ def rfe(
 ) -> Elimination:
     """Finds how many columns a model needs, and which, as caret's `rfe` does.
 
-    In each resample the model is fitted on all columns, and then on the most important of them, for each size. The
+    In each resample the model is trained on all columns, and then on the most important of them, for each size. The
     size with the best held-out score wins. As in caret, the final columns are those with the highest importance
-    over all fits, which is not quite the rule that was scored.
+    over all models, which is not quite the rule that was scored.
 
     Call it as `rfe(formula, data, ...)` or as `rfe(x, y, ...)`. A formula's dummy columns are eliminated one by one.
 
