@@ -282,7 +282,7 @@ def _with_replacement(words: Ints, n: int, size: int, rounding: bool) -> Ints:
 
 @kernel
 def _without_replacement(words: Ints, n: int, size: int, rounding: bool) -> Ints:
-    pool = np.empty(n, np.int64)
+    pool = np.empty(n, np.int32)
     for i in range(n):
         pool[i] = i
     drawn = np.empty(size, np.int64)

@@ -63,7 +63,7 @@ def _checked(x: Table, y: Values, kind: str | None) -> tuple[Features, Outcome]:
     frame, most = as_frame(x, "x"), _MOST_PAIRED if kind == "pairs" else _MOST_PANELS
     if not len(frame) or not 0 < frame.shape[1] <= most:
         raise InputError(f"x has {len(frame)} rows and {frame.shape[1]} columns. Pass rows of 1 to {most} columns.")
-    schema = Schema.learn(frame, "allow")
+    schema, features = Schema.learn(frame, "allow")
     if others := [column.name for column in schema.columns if column.kind not in ("numeric", "logical")]:
         raise InputError(f"feature_plot() draws numbers, but {listed(others)} holds labels. Leave it out of x.")
     series = aligned(x if hasattr(x, "iloc") else range(len(frame)), y)
@@ -76,7 +76,7 @@ def _checked(x: Table, y: Values, kind: str | None) -> tuple[Features, Outcome]:
         raise InputError(f'plot="scatter" needs numbers, but {outcome.name!r} holds classes. Use "box" or "pairs".')
     if len(outcome.levels) > _MOST_CLASSES:
         raise InputError(f"A plot holds at most {_MOST_CLASSES} classes, not {len(outcome.levels)}. Merge some.")
-    return schema.encode(frame), outcome
+    return features, outcome
 
 
 def _panels(x: Features, y: Outcome, kind: str) -> Figure:

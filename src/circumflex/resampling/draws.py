@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -83,7 +84,8 @@ def draw_grouped_bootstrap(groups: Ints, stream: Stream) -> Ints:
 
 def _rows_by_fold(fold_of: Ints) -> list[Ints]:
     order = np.argsort(fold_of, kind="stable")
-    return np.split(order, np.flatnonzero(np.diff(fold_of[order])) + 1)
+    bounds = pairwise([0, *np.bincount(fold_of).cumsum().tolist()])
+    return [order[start:end] for start, end in bounds if start < end]
 
 
 def _counts_by_group(strata: Sequence[Ints], groups: Ints, at_least: int) -> Floats:

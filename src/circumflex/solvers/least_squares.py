@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from circumflex.common.arrays import Floats, Ints
-from circumflex.common.kernels import inner_kernel, kernel
+from circumflex.common.kernels import borrowed, inner_kernel, kernel
 
 _HUGE_OFFSET = 1e4  # a column's mean, in standard deviations
 _ROUNDING = 1e-14  # what is this small beside a value may be no more than the rounding of a number in a file
@@ -44,20 +44,44 @@ def least_squares(
     table[int(intercept) : width] = x.T
     table[width] = y
     root_weights = np.ones(len(y)) if weights is None else np.sqrt(weights, dtype=np.float64)
-    columns = _Columns(*np.zeros((4, width + 1)))
-    kept, solved = np.empty(width, np.int64), np.empty(width)
-    rank, residual_norm = _solve(table, root_weights, columns, bool(intercept), float(tolerance), kept, solved)
-
-    kept, units, y_unit = kept[:rank], columns.units, columns.units[width]
-    offsets = columns.offsets * units * intercept
-    coefficients = np.full(width, np.nan)
-    coefficients[kept] = solved[:rank] * y_unit / units[kept]
-    coefficients[:1] += offsets[width]
-    return Solution(coefficients, offsets[:width], table[kept, :rank].T * units[kept], residual_norm * y_unit)
+    coefficients, offsets, triangle = np.empty(width), np.empty(width), np.empty((min(width, len(y)),) * 2)
+    rank, residual_norm = _solve(
+        table, root_weights, bool(intercept), float(tolerance), coefficients, offsets, triangle
+    )
+    return Solution(coefficients, offsets, triangle[:rank, :rank], residual_norm)
 
 
 @kernel
 def _solve(
+    table: Floats,
+    root_weights: Floats,
+    intercept: bool,
+    tolerance: float,
+    coefficients: Floats,
+    offsets: Floats,
+    triangle: Floats,
+) -> tuple[int, float]:
+    """Fills the last three arrays, in the data's own units. Gives the rank and the residual norm."""
+    table, width = borrowed(table), len(table) - 1
+    known, kept, solved = np.zeros((4, width + 1)), np.empty(width, np.int64), np.empty(width)
+    columns = _Columns(known[0], known[1], known[2], known[3])
+    rank = _triangulate(table, root_weights, columns, intercept, tolerance, kept, solved)
+    _back_substitute(table, width, kept, rank, solved)
+    units, y_unit = columns.units, columns.units[width]
+    for j in range(width):
+        coefficients[j], offsets[j] = np.nan, columns.offsets[j] * units[j] * intercept
+    for k in range(rank):
+        coefficients[kept[k]] = solved[k] * y_unit / units[kept[k]]
+        for row in range(rank):
+            triangle[row, k] = table[kept[k], row] * units[kept[k]]
+    if intercept:
+        coefficients[0] += columns.offsets[width] * y_unit
+    residuals = table[width, rank:]
+    return rank, math.sqrt(_dot(residuals, residuals)) * y_unit
+
+
+@inner_kernel
+def _triangulate(
     table: Floats,
     root_weights: Floats,
     columns: _Columns,
@@ -65,8 +89,8 @@ def _solve(
     tolerance: float,
     kept: Ints,
     solved: Floats,
-) -> tuple[int, float]:
-    """Leaves R in `table`, its columns in `kept` and their coefficients in `solved`. Gives rank and residual norm."""
+) -> int:
+    """Leaves R in `table` and its columns in `kept`, and gives their number."""
     width = len(table) - 1
     has_offsets = False
     for j in range(width + 1):
@@ -88,9 +112,7 @@ def _solve(
         _reflect(table, j, rank, left)
         kept[rank] = j
         rank += 1
-    _back_substitute(table, width, kept, rank, solved)
-    residuals = table[width, rank:]
-    return rank, math.sqrt(_dot(residuals, residuals))
+    return rank
 
 
 @inner_kernel
@@ -105,13 +127,15 @@ def _standardise(column: Floats, j: int, root_weights: Floats, columns: _Columns
     for i in range(len(column)):
         column[i] *= per_unit
     mean = total * per_unit / len(column)
-    if len(column) * mean * mean > (1 - 1 / (_HUGE_OFFSET * _HUGE_OFFSET)) * _dot(column, column):
+    squares = _dot(column, column)
+    if len(column) * mean * mean > (1 - 1 / (_HUGE_OFFSET * _HUGE_OFFSET)) * squares:
         _measure_offset(column, j, root_weights, columns)
-    shift = columns.offsets[j] if intercept else 0.0
+    shift, is_weighted = columns.offsets[j] if intercept else 0.0, False
     for i in range(len(column)):
         column[i] = (column[i] - shift) * root_weights[i]
+        is_weighted |= root_weights[i] != 1
     if columns.offsets[j] == 0:
-        columns.lengths[j] = math.sqrt(_dot(column, column))
+        columns.lengths[j] = math.sqrt(_dot(column, column) if is_weighted else squares)
 
 
 @inner_kernel

@@ -63,7 +63,10 @@ _DISGUISES = (
 
 def refuse_words_among_numbers(series: pd.Series, name: str) -> None:
     """One stray word makes pandas read a whole numeric column as text, which would then pass for a factor."""
-    counts = _answer_counts(series)
+    _refuse_words(series, name, _answer_counts(series))
+
+
+def _refuse_words(series: pd.Series, name: str, counts: pd.Series) -> None:
     is_number = _matching(counts, _PLAIN_NUMBER)
     fills_most_rows = counts[is_number].sum() > counts.sum() / 2
     fills_most_labels = is_number.sum() > max(_FEW_LABELS, len(counts) / 2)
@@ -80,8 +83,8 @@ def refuse_words_among_numbers(series: pd.Series, name: str) -> None:
 
 def refuse_disguised(series: pd.Series, name: str) -> None:
     """Measurements that were read as text would become a factor with a level for nearly every row."""
-    refuse_words_among_numbers(series, name)
     counts = _answer_counts(series)
+    _refuse_words(series, name, counts)
     if len(counts) <= _FEW_LABELS and not _seldom_repeat(counts, _FEW_ROWS):
         return
     matches = np.array([_matching(counts, disguise.pattern) for disguise in _DISGUISES])

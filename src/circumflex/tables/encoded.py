@@ -49,6 +49,8 @@ class Features:
         return any(column.kind == "text" for column in self.columns)
 
     def take(self, rows: Ints) -> "Features":
+        if isinstance(self.values, np.ndarray) and rows.dtype != bool:
+            return Features(self.values.take(rows, axis=0), self.columns)  # thrice as fast as indexing
         return Features(self.values[rows], self.columns)
 
     def select(self, columns: Sequence[int]) -> "Features":

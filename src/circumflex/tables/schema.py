@@ -1,5 +1,6 @@
 """Learns what each column of the training table is, and encodes any later table the same way."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,8 +30,13 @@ class Schema:
     columns: tuple[Column, ...]
 
     @classmethod
-    def learn(cls, frame: pd.DataFrame, text: TextPolicy = "refuse", *, for_model: bool = True) -> "Schema":
-        """A table that is only described or recoded, and not `for_model`, may be of any width and hold identifiers."""
+    def learn(
+        cls, frame: pd.DataFrame, text: TextPolicy = "refuse", *, for_model: bool = True
+    ) -> tuple["Schema", Features]:
+        """Also gives the table encoded.
+
+        A table that is only described or recoded, and not `for_model`, may be of any width and hold identifiers.
+        """
         if for_model and frame.shape[1] > limits.DESIGN_COLUMNS:
             raise InputError(
                 f"There are {frame.shape[1]:,} predictors, and the limit is {limits.DESIGN_COLUMNS:,} columns. "
@@ -56,7 +62,7 @@ class Schema:
         for name in strings:
             if for_model and name not in texts:
                 refuse_identifier(frame[name], name)
-        return cls(columns)
+        return cls(columns), _encoded(columns, by_name.values(), len(frame))
 
     def encode(self, data: Table) -> Features:
         """Finds each column by name, whatever its position."""
@@ -64,14 +70,7 @@ class Schema:
         if isinstance(data, np.ndarray) and not data.dtype.names and frame.shape[1] != len(self.columns):
             raise InputError(f"The array has {frame.shape[1]} columns, but the training data had {len(self.columns)}.")
         require_columns((column.name for column in self.columns), frame.columns, "The new data")
-        values = np.empty((len(frame), len(self.columns)))
-        columns = list(self.columns)
-        for position, column in enumerate(self.columns):
-            if column.kind == "text":
-                columns[position], values[:, position] = _encode_text(frame[column.name], column.name)
-            else:
-                values[:, position] = _encode_column(frame[column.name], column)
-        return Features(values, tuple(columns))
+        return _encoded(self.columns, (frame[column.name] for column in self.columns), len(frame))
 
 
 def encode_outcome(y: Values, classes: bool = False) -> Outcome:
@@ -116,6 +115,16 @@ def _factor(series: pd.Series, name: str) -> Column:
     if len({label_text(level) for level in levels}) < len(levels):
         raise InputError(f"Column {name!r} has levels that are written alike: {listed(levels)}. Rename or merge them.")
     return Column(name, "ordered" if categorical and series.cat.ordered else "factor", levels)
+
+
+def _encoded(columns: Sequence[Column], each: Iterable[pd.Series], rows: int) -> Features:
+    values, described = np.empty((rows, len(columns))), list(columns)
+    for position, (column, series) in enumerate(zip(columns, each, strict=True)):
+        if column.kind == "text":
+            described[position], values[:, position] = _encode_text(series, column.name)
+        else:
+            values[:, position] = _encode_column(series, column)
+    return Features(values, tuple(described))
 
 
 def _encode_column(series: pd.Series, column: Column) -> Floats:

@@ -80,7 +80,7 @@ def encode_inputs(
         predictors, (outcome, sources) = frame[formula.predictor_columns], _response(formula, frame)
     else:
         formula, sources = None, None
-        predictors, outcome = frame.drop(columns=set_aside), aligned(rows, y)
+        predictors, outcome = frame.drop(columns=set_aside) if set_aside else frame, aligned(rows, y)
         _refuse_outcome_among_predictors(predictors, outcome)
     # Beside an array, only the outcome can have the labels of the user's table.
     index = outcome.index if isinstance(rows, range) and isinstance(y, pd.Series) else frame.index
@@ -100,8 +100,8 @@ def encode_inputs(
             f"Training needs at least 2 rows and 1 predictor, but has {len(kept)} usable rows and "
             f"{predictors.shape[1]} predictors. Pass more data."
         )
-    schema = Schema.learn(predictors, text)
-    features, target = schema.encode(predictors), _checked_outcome(encode_outcome(outcome, classes))
+    schema, features = Schema.learn(predictors, text)
+    target = _checked_outcome(encode_outcome(outcome, classes))
     if "weights" in by_row:
         target = replace(target, weights=_checked_weights(by_row["weights"].iloc[kept]))
     data = Dataset(features, target, group_codes(by_row["groups"].iloc[kept]) if "groups" in by_row else None)

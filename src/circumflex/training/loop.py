@@ -143,7 +143,7 @@ class Loop:
 
 
 def trial_of(observed: Outcome, prediction: Prediction, scorer: Scorer | None, keeps_prediction: bool = True) -> Trial:
-    if np.isnan(prediction.values).any():
+    if np.count_nonzero(np.isnan(prediction.values)):  # quicker than any()
         raise FitError("the model could not predict every held-out row")
     return Trial(
         scorer(observed, *prediction) if scorer else {},

@@ -79,7 +79,9 @@ class Tally:
         metrics, scores = self._scores()
         metric, maximize = search.deciding(metrics, y)
         if not scheme.tunes:
-            return Tuning(metric, maximize, (), grid[0], _grid_frame(grid).iloc[:0], None, None, None, ())
+            return Tuning(
+                metric, maximize, (), grid[0], pd.DataFrame(_grid_columns(grid)).iloc[:0], None, None, None, ()
+            )
 
         columns = scheme.columns(metrics, scores)
         choose = self._chooser(method, columns, metric, maximize)
@@ -166,15 +168,11 @@ class Tally:
         names, everyone = self.splits.names, self.control.return_resamp == "all"
         candidates = range(len(self.grid)) if everyone else [best]
         scores = scores[:, candidates, -len(names) :].reshape(len(metrics), -1)
-        table = pd.DataFrame(dict(zip(metrics, scores, strict=True)))
-        if everyone:
-            settings = _grid_frame([candidate for candidate in self.grid for _ in names])
-            table = pd.concat([table, settings], axis="columns")
-        table["Resample"] = names * len(candidates)
-        return table
+        settings = _grid_columns([candidate for candidate in self.grid for _ in names]) if everyone else {}
+        return _side_by_side(dict(zip(metrics, scores, strict=True)), settings, {"Resample": names * len(candidates)})
 
     def _prediction_table(self, candidates: Sequence[int]) -> pd.DataFrame:
-        settings, tables = _grid_frame(self.grid), []
+        settings, tables = pd.DataFrame(_grid_columns(self.grid)), []
         taken = ("pred", "obs", "rowIndex", "Resample", *settings.columns)
         for candidate in candidates:
             resamples, rows, values, probabilities = self._joined_predictions(candidate)
@@ -197,19 +195,26 @@ def _class_counts(trials: Sequence[Trial], y: Outcome) -> Ints | None:
     return np.array([nothing if trial.counts is None else trial.counts for trial in trials]) if y.has_classes else None
 
 
-def _grid_frame(grid: Sequence[Candidate]) -> pd.DataFrame:
+def _grid_columns(grid: Sequence[Candidate]) -> dict[str, object]:
     if not grid[0]:
-        return pd.DataFrame({"parameter": ["none"] * len(grid)})
+        return {"parameter": ["none"] * len(grid)}
     columns = {name: [row[name] for row in grid] for name in grid[0]}
     mixed = {
         name: pd.Series(values, dtype=object) for name, values in columns.items() if len(set(map(type, values))) > 1
     }
-    return pd.DataFrame(columns | mixed)
+    return {**columns, **mixed}
 
 
 def _results(grid: Sequence[Candidate], scores: Mapping[str, Floats]) -> pd.DataFrame:
     order = list(range(len(grid)))
     with contextlib.suppress(TypeError, ValueError):  # an estimator's settings need not have an order
         order = sorted(order, key=lambda position: tuple(grid[position].values()))
-    columns = pd.DataFrame({name: values[order] for name, values in scores.items()})
-    return pd.concat([_grid_frame([grid[position] for position in order]), columns], axis="columns")
+    settings = _grid_columns([grid[position] for position in order])
+    return _side_by_side(settings, {name: values[order] for name, values in scores.items()})
+
+
+def _side_by_side(*parts: Mapping[str, object]) -> pd.DataFrame:
+    """Keeps both columns if a user's metric has the name of a parameter."""
+    table = pd.DataFrame(dict(enumerate(column for part in parts for column in part.values())))
+    table.columns = pd.Index([name for part in parts for name in part])
+    return table

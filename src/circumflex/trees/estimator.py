@@ -44,8 +44,7 @@ class TreeEstimator(BaseEstimator):  # type: ignore[misc]  # scikit-learn has no
                 validate_data(self, frame, y, skip_check_array=True)
                 if frame.empty:
                     raise InputError(f"X has the shape {frame.shape}. Pass at least one row and one column.")
-                self.schema_ = Schema.learn(frame)
-                x = self.schema_.encode(frame)
+                self.schema_, x = Schema.learn(frame)
             else:
                 validate_data(self, X, y, skip_check_array=True)
                 values = validate_data(self, X, **_ARRAY_CHECKS)

@@ -158,7 +158,7 @@ def screen(data: Table, target: str, *, groups: str | None = None, seed: Seed = 
     outcome, others = _varying(encode_outcome(frame[set_aside[0]])), frame.drop(columns=set_aside)
     if others.shape[1] == 0:
         raise InputError(f"data has no column to screen against {target!r}. Pass the predictors too.")
-    features = Schema.learn(others, text="allow", for_model=False).encode(others)
+    _, features = Schema.learn(others, text="allow", for_model=False)
     respondents = None if groups is None else group_codes(frame[set_aside[1]])
     stream = as_stream(seed)
     chooser = TestChooser(outcome, respondents, stream.integer())

@@ -81,7 +81,7 @@ def response_of(response: Variable, frame: pd.DataFrame) -> tuple[pd.Series, Fea
     if operations == ["column"]:
         return frame[response.name], None
     sources = frame[list(dict.fromkeys(response.columns))]
-    x = Schema.learn(sources).encode(sources)
+    _, x = Schema.learn(sources)
     (values, column), _ = compute(response, x, _positions(x), None)
     if values.shape[1] > 1:
         raise InputError(f"The outcome {response.name} has several columns. Choose one.")

@@ -75,10 +75,10 @@ def dummy_vars(
     if not isinstance(formula, str):
         raise InputError("dummy_vars() takes a formula first, as in dummy_vars('~ .', data).")
     parsed = parse_formula(formula, list(frame.columns))
-    schema = Schema.learn(frame[parsed.predictor_columns], for_model=False)
+    schema, x = Schema.learn(frame[parsed.predictor_columns], for_model=False)
     prefixes = {
         column.name: "" if levels_only else column.name + sep
         for column in schema.columns
         if column.kind == "factor" and (levels_only or isinstance(frame[column.name].dtype, pd.CategoricalDtype))
     }
-    return DummyVars(schema, Design.learn(parsed, schema.encode(frame)), full_rank, prefixes)
+    return DummyVars(schema, Design.learn(parsed, x), full_rank, prefixes)

@@ -233,25 +233,23 @@ def _tree(
     improvements: Improvements,
     state: Record,
 ) -> CartTree:
-    count = len(nodes)
-    risk = nodes["risk"].copy()
-    gain = nodes["complexity"].copy()
-    return CartTree(
-        columns=data.x.columns,
-        levels=data.y.levels,
-        right=nodes["right"].copy(),
-        rows=nodes["end"] - nodes["start"],
-        value=nodes["value"].copy(),
-        risk=risk,
-        gain=gain,
-        class_counts=class_counts[:count].copy(),
-        split_column=splits.column[:count].copy(),
-        split_cut=splits.cut[:count].copy(),
-        split_below=splits.below[:count].copy(),
-        split_first_level=splits.first_level[:count].copy(),
-        level_sides=splits.level_sides[: state["levels_used"]].copy(),
-        improved_column=improvements.column[:count].copy(),
-        improvement=improvements.amount[:count].copy(),
-        cp=float(state["alpha"] if count > 1 else gain[0]) * per_root_risk(risk),
-        class_scales=class_scales,
-    )
+    count, risk, gain = len(nodes), nodes["risk"], nodes["complexity"]
+    arrays = {
+        "rows": nodes["end"] - nodes["start"],
+        "right": nodes["right"],
+        "value": nodes["value"],
+        "risk": risk,
+        "gain": gain,
+        "class_counts": class_counts[:count],
+        "split_column": splits.column[:count],
+        "split_cut": splits.cut[:count],
+        "split_below": splits.below[:count],
+        "split_first_level": splits.first_level[:count],
+        "level_sides": splits.level_sides[: state["levels_used"]],
+        "improved_column": improvements.column[:count],
+        "improvement": improvements.amount[:count],
+    }
+    if state["complete"]:  # any other tree is soon dropped, so it may hold on to the room that it grew in
+        arrays = {name: array.copy() for name, array in arrays.items()}
+    cp = float(state["alpha"] if count > 1 else gain[0]) * per_root_risk(risk)
+    return CartTree(data.x.columns, data.y.levels, **arrays, cp=cp, class_scales=class_scales)
