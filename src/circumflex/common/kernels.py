@@ -70,16 +70,32 @@ def borrowed(arrays: Arrays) -> Arrays:
 
 @overload(borrowed, jit_options=_INNER_OPTIONS, strict=False)
 def _borrowed(arrays: Any) -> Callable[[Any], object]:
-    if isinstance(arrays, types.Array) and arrays.layout == "C":
-        return lambda arrays: numba.carray(_pointer(arrays.ctypes.data), arrays.shape, arrays.dtype)  # type: ignore[attr-defined, call-arg]
-    if isinstance(arrays, types.BaseNamedTuple):
-        named = arrays.instance_class  # type: ignore[attr-defined]
-        return lambda arrays: named(*borrowed(arrays[:]))
-    if isinstance(arrays, types.BaseTuple) and len(arrays) > 1:
-        return lambda arrays: (borrowed(arrays[0]),) + borrowed(arrays[1:])  # noqa: RUF005
-    if isinstance(arrays, types.BaseTuple):
-        return lambda arrays: (borrowed(arrays[0]),)
-    return lambda arrays: arrays
+    return lambda arrays: _views(arrays)
+
+
+@intrinsic
+def _views(_: Any, arrays: Any) -> Any:
+    """Walks the tuples here. A function for each of them would double the time to compile."""
+
+    def viewed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if not isinstance(kind, types.BaseTuple):
+            is_viewed = isinstance(kind, types.Array) and kind.layout == "C"
+            return context.compile_internal(builder, _view if is_viewed else _same, kind(kind), [value])
+        for place, part in enumerate(kind):
+            value = builder.insert_value(
+                value, viewed(context, builder, part, builder.extract_value(value, place)), place
+            )
+        return value
+
+    return arrays(arrays), lambda context, builder, signature, values: viewed(context, builder, arrays, values[0])
+
+
+def _view(array: Any) -> Any:
+    return numba.carray(_pointer(array.ctypes.data), array.shape, array.dtype)
+
+
+def _same(value: object) -> object:
+    return value
 
 
 @intrinsic
