@@ -24,6 +24,8 @@ REACHING_METHODS = {"plot", "to_r", "save", "__call__"}
 def imported_layers(node):
     if isinstance(node, ast.FunctionDef) and node.name in REACHING_METHODS:
         return
+    if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":  # never runs
+        return
     if isinstance(node, ast.Import | ast.ImportFrom):
         prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
         names = [f"{prefix}{alias.name}".split(".") for alias in node.names]

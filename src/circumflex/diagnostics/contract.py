@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -210,7 +211,7 @@ def _loaded(path: Path, trusting: bool) -> Fit:
     trusted: list[str] = []
     while True:
         try:
-            return load(path, trusted)
+            return cast(Fit, load(path, trusted))
         except UntrustedError as error:
             if not trusting:
                 raise

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from circumflex.methods.base.registry import METHODS, find_method
 from circumflex.saving.archive import read_archive, write_archive
 from circumflex.saving.codec import Decoder, Encoder
 from circumflex.training.fit import Fit
+
+if TYPE_CHECKING:
+    from circumflex.diagnostics.elimination.result import Elimination
 
 
 def save(result: object, path: str | PathLike[str], made_by: str = "train") -> None:
@@ -26,7 +29,7 @@ def save(result: object, path: str | PathLike[str], made_by: str = "train") -> N
         raise InputError(f"Cannot save the fit: {str(error).rstrip('.')}.") from error
 
 
-def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> Fit:
+def load(path: str | PathLike[str], trusted: Sequence[str] = ()) -> "Fit | Elimination":
     """Reads what `.save(path)` of a fit or of `rfe` wrote, without running code from the file. R's `readRDS`.
 
     Parameters
@@ -73,13 +76,13 @@ def _fit_in(result: object) -> Fit:
     return fit
 
 
-def _tried(result: object) -> Fit:
+def _tried(result: object) -> "Fit | Elimination":
     """Uses the fit once, so that parts which do not belong together fail here and not later."""
     fit = _fit_in(result)
     repr(result)
     first = fit.data.x.take(np.arange(1))
     fit.data.y.holding(fit.pipeline.predict(first, len(fit.levels), probabilities=False).values).to_series()
-    return cast(Fit, result)
+    return cast("Fit | Elimination", result)
 
 
 def _as_path(path: str | PathLike[str]) -> Path:

@@ -16,6 +16,7 @@ import pandas as pd
 from circumflex.common.arrays import Floats
 from circumflex.common.atomic import replacing
 from circumflex.common.errors import InputError, UntrustedError, listed, unknown
+from circumflex.diagnostics.elimination.result import Elimination
 from circumflex.saving.files import load
 from circumflex.study.files import csv_bytes, without_controls
 from circumflex.study.missing import codes_as_gaps, far_code, far_code_words, numbers_in, text_codes
@@ -50,7 +51,7 @@ def predict_file(saved: Path, data: Path, out: Path, reading: Reading, trusted: 
         model = load(saved, trusted)
     except UntrustedError as error:
         raise InputError(f"{error} Here, say {' '.join(f'--trusted {name}' for name in error.names)}.") from None
-    final: Fit = getattr(model, "final", model)  # that of `rfe`, which takes the table's own columns if by formula
+    final = model if isinstance(model, Fit) else model.final  # `rfe` takes the table's own columns if by formula
     inputs = model.inputs if model.inputs.design else final.inputs
     codes = _codes(getattr(model, "missing", {}), reading.missing, inputs.schema.columns)
     words = text_codes({None: frozenset().union(*codes.values())})
@@ -131,7 +132,7 @@ def _labels(table: pd.DataFrame, written: pd.Series, codes: frozenset[Code], col
     return labels
 
 
-def _write(model: Fit, answers: pd.DataFrame, copy: pd.DataFrame, out: Path) -> pd.Series:
+def _write(model: Fit | Elimination, answers: pd.DataFrame, copy: pd.DataFrame, out: Path) -> pd.Series:
     predicted = model.predict(answers)
     added = {"predicted": predicted}
     with suppress(InputError):  # it predicts numbers, or has no probabilities
