@@ -130,6 +130,25 @@ def predict(
         say(predict_file(fit, data, out, reading, trusted or ()))
 
 
+@app.command("compile")
+def compile_kernels(
+    methods: Annotated[
+        list[str] | None, typer.Argument(metavar="[METHOD]...", help="Only these, such as rpart C5.0.")
+    ] = None,
+    jobs: Jobs = -1,
+) -> None:
+    """Compile the methods now, so that no later run waits for it."""
+    with _plain_errors(stopped="Stopped. What is compiled is kept."):
+        from circumflex.study.running.compiling import compile_everything, compile_methods
+        from circumflex.study.terminal import say
+
+        if methods:
+            compile_methods(methods, jobs)
+        else:
+            compile_everything(jobs)
+        say(f"Compiled: {', '.join(methods or ['every method'])}.")
+
+
 def _run(spec: Path, out: Path, jobs: int, scheduler: str | None = None, cross_check: bool = False) -> None:
     from circumflex.study.terminal import progress_bar, show
 

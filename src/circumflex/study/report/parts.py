@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 from circumflex.study.report.tables import Table
 
 _MOST_LINES = 60
+_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "circumflex"}
 
 
 @dataclass(frozen=True)
@@ -27,12 +28,14 @@ class Picture:
     @classmethod
     def of(cls, name: str, caption: str, plot: Callable[..., Figure], *arguments: object, note: str = "") -> "Picture":
         svg, pdf = io.BytesIO(), io.BytesIO()
-        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "circumflex"}), warnings.catch_warnings():
+        with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
             # Text stays text, so a browser supplies the glyphs that matplotlib's font lacks.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             figure = plot(*arguments)
+            if layout := figure.get_layout_engine():  # once: each savefig would lay it out again, and draw it twice
+                layout.execute(figure)
+                figure.set_layout_engine(None)
             figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-            figure.set_layout_engine(None)  # laying it out again would double the time
             figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         return cls(name, caption, svg.getvalue(), pdf.getvalue(), note)
 

@@ -26,7 +26,9 @@ def in_processes(calls: Sequence[Callable[[], Result]], jobs: int) -> Iterator[I
     """The results as they come. Not threads: on questionnaires' small tables, much of a fit holds the GIL."""
     from joblib import Parallel, delayed
 
-    with _own_backend():
+    with _own_backend(), warnings.catch_warnings():
+        # joblib replaces a worker that has grown, as one does that compiles. No work is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         parallel = Parallel(
             worker_count(jobs) if calls else 1,
             return_as="generator_unordered",

@@ -1,22 +1,18 @@
 """Does the fits that no checkpoint holds, on cores or on a cluster, and hands them out as they are asked for."""
 
-import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from circumflex.common.errors import CircumflexError
 from circumflex.study.final import FinalFit
-from circumflex.study.models import Entry, StudyModel
+from circumflex.study.models import Entry
 from circumflex.study.running.checkpoints import Checkpoints
 from circumflex.study.running.cluster import on_cluster
+from circumflex.study.running.compiling import compile_methods
 from circumflex.study.running.fitting import Done, Record, Task
 from circumflex.study.running.processes import in_processes
-from circumflex.training.control import TrainControl
-from circumflex.training.train import train
-from circumflex.workload.simulated import simulate
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -80,29 +76,10 @@ def _on_cores(tasks: Sequence[Task], checkpoints: Checkpoints | None, jobs: int)
     """While a costly model keeps the workers busy, a slight one stays here: its imports would outlast its fits."""
     slight = _SLIGHT * max((task.model.cost for task in tasks), default=0)
     sent = [partial(_run_and_keep, task, checkpoints) for task in tasks if task.model.cost > slight]
-    _compile_kernels([task.model for task in tasks if task.model.is_standard], jobs)
+    # A model that is not standard compiled when `Task.check` tried it.
+    compile_methods(list(dict.fromkeys(str(task.model.method) for task in tasks if task.model.is_standard)), jobs)
     with in_processes(sent, jobs) as finished:
         yield chain((_run_and_keep(task, checkpoints) for task in tasks if task.model.cost <= slight), finished)
-
-
-def _compile_kernels(models: Sequence[StudyModel], jobs: int) -> None:
-    """After an install each kernel compiles once: the shared ones in the cheapest method, then each other method's.
-
-    Those of a model that is not standard compiled when `Task.check` tried it.
-    """
-    by_method = {model.method: model for model in sorted(models, key=lambda model: model.cost)}
-    fits = [partial(_tiny_fit, model) for model in by_method.values()]
-    for calls, workers in ((fits[:1], 1), (fits[1:], jobs)):
-        with in_processes(calls, workers) as fitted:
-            list(fitted)
-
-
-def _tiny_fit(model: StudyModel) -> None:
-    table = simulate(40)
-    y = table["mwl"] > 10 if model.family.has_classes else table["mwl"]
-    control = TrainControl("cv", 2)
-    with suppress(CircumflexError), warnings.catch_warnings(action="ignore"):  # a method may want more rows than these
-        train(table[["mental", "effort"]], y, model.method, tr_control=control, n_jobs=1, seed=1).predict()
 
 
 def _run_and_keep(task: Task, checkpoints: Checkpoints | None) -> tuple[str, Done]:
