@@ -1,6 +1,6 @@
 """How often does a verdict, a p-value or an interval report what is not there?
 
-    python benchmarks/false_verdicts.py [--data-sets 1000] [--seed 2019] [--only POSITION ...] [--list]
+    python benchmarks/false_verdicts.py [--data-sets 1000] [--seed 2028] [--only POSITION ...] [--list]
 
 Prints a row for each design as it ends. Exits with 1 if false verdicts pass 7%, an interval covers under 92%, or a
 tuned model is called better on noise in over 5%.
@@ -139,7 +139,7 @@ CASES = {str(design): partial(equal_models, design) for design in DESIGNS} | {
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--data-sets", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=2019)
+    parser.add_argument("--seed", type=int, default=2028)
     parser.add_argument("--only", type=int, nargs="+", default=range(len(CASES)), help="designs, by position")
     parser.add_argument("--list", action="store_true", help="show the designs' positions")
     options, names, all_hold = parser.parse_args(), list(CASES), True

@@ -20,7 +20,8 @@ SCHEMES = {
     "10×10-fold": {"method": "repeatedcv", "number": 10, "repeats": 10},
     "bootstrap": {"method": "boot", "number": 25},
 }
-THREE_CLASSES, HALF, RARE = (-0.6, 0.6), (0,), (-1.265,)  # cuts of the rating; the last leaves 15% below
+# Cuts of the rating. The last leaves 15% below.
+FIVE_CLASSES, THREE_CLASSES, HALF, RARE = (-1.2, -0.4, 0.4, 1.2), (-0.6, 0.6), (0,), (-1.265,)
 
 
 class Discriminant(cx.Method):
@@ -45,6 +46,14 @@ class LogOdds(cx.Model):
         return cx.Prediction(1.0 * (chances > 0.5), np.column_stack([1 - chances, chances]))
 
 
+def ordered_summary(data):
+    """The scores that a study adds for ordered classes."""
+    observed, predicted = data["obs"].cat.codes.to_numpy(), data["pred"].cat.codes.to_numpy()
+    by_chance = np.mean(np.subtract.outer(observed, predicted) ** 2)
+    misses = observed - predicted
+    return {"WeightedKappa": 1 - np.mean(misses**2) / by_chance, "WithinOne": np.mean(abs(misses) <= 1)}
+
+
 class Learner(NamedTuple):
     method: object
     grid: dict | None = None
@@ -62,6 +71,9 @@ LEARNERS = {
     "pruned class tree": Learner("rpart", {"cp": [0.1]}, THREE_CLASSES, ("Accuracy", "F1")),
     "tuned, up-sampled tree, 15% events": Learner(
         "rpart", {"cp": [0.01, 0.05, 0.2]}, RARE, ("Accuracy", "Kappa"), {"sampling": "up"}
+    ),
+    "tree of five ordered classes": Learner(
+        "rpart", {"cp": [0.01]}, FIVE_CLASSES, ("WeightedKappa", "WithinOne"), {"summary_function": ordered_summary}
     ),
     "C5.0": Learner("C5.0", {"trials": [1], "model": ["tree"], "winnow": [False]}, THREE_CLASSES, ("Accuracy",)),
     "lda": Learner(Discriminant(), None, HALF, ("Accuracy", "Kappa", "ROC", "Sens"), PROBABILITIES),
@@ -98,6 +110,7 @@ DESIGNS = [
     Design("ten 70:30", "lm", "unequal answers"),
     Design("ten 70:30", "pruned class tree", "weak"),
     Design("ten 70:30", "tuned, up-sampled tree, 15% events"),
+    Design("ten 70:30", "tree of five ordered classes"),
     Design("ten 70:30", "C5.0"),
     Design("10-fold", "lm"),
     Design("10-fold", "tuned tree", "unequal answers"),
@@ -132,7 +145,7 @@ def fits_of_one_data_set(design, rng):
     error = rng.standard_t(5, trait.shape) * np.sqrt(3 / 5) if design.data == "heavy tails" else draw(rng, groups, 1)
     y = rating = (trait + RATING_NOISE * error)[:, 0]
     if learner.cuts:
-        y = pd.Categorical.from_codes(np.digitize(rating, learner.cuts), list("abc")[: len(learner.cuts) + 1])
+        y = pd.Categorical.from_codes(np.digitize(rating, learner.cuts), list("abcde")[: len(learner.cuts) + 1])
     seed, index = int(rng.integers(2**31 - 1)), None
     if design.data == "weak":  # poor items, and partitions stratified on bands of the rating, as in the study
         strata = y if learner.cuts else pd.cut(rating, 5, labels=list("abcde"))

@@ -90,7 +90,7 @@ def _paired(a: Scores, b: Scores) -> Difference:
     rows = None if first is None or second is None else row_variance(design, both, first - second)
     variance = with_shortfall(variance_of_mean((a.values - b.values)[both], design, rows), a, b)
     if _is_real(variance, a, b):
-        return _tested(plain.estimate, variance, PAIRED)
+        return _tested(plain.estimate, added(variance, a.of_threshold, b.of_threshold), PAIRED)
     # A gap that never varies, such as a perfect model's over a baseline, is left to the test that needs no pairing.
     return apart if plain is not SAME and (apart := _unpaired(a, b)).test else plain
 
@@ -103,7 +103,10 @@ def _pooled(a: Scores, b: Scores, design: Design, both: Bools) -> Difference | N
         return None
     if (rows := row_variance(design, both, first.influence - second.influence)) is None:
         return None
-    variance = added(rows.pooled, rows.of_training)
+    # If the scores vary more than independent rows would make them, each model shifts as a whole with its training.
+    spread = float(np.var((a.values - b.values)[both], ddof=1))
+    of_shifts = Variance(design.ratio * spread - (1 + design.ratio) * rows.pooled.amount, int(both.sum()) - 1)
+    variance = added(rows.pooled, max(rows.of_training, of_shifts))
     variance = Variance(variance.amount, min(variance.df, rows.pooled.df))
     return _tested(first.score - second.score, variance, POOLED) if _is_real(variance, a, b) else None
 

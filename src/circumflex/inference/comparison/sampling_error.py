@@ -79,14 +79,14 @@ def row_variance(design: Design, kept: Bools, influence: Floats) -> RowVariance 
 
 
 def step_variance(table: Floats, score_of: Callable[[Floats], float], rows: float) -> float:
-    """A score at 0 or 1 shows no variance, though the next row or two could move it."""
+    """A score at 0 or 1 shows no variance, though two more rows could move it."""
     table = table * rows / table.sum()
     score, steps = score_of(table), []
     for cell in np.ndindex(table.shape):
         moved = table.copy()
         moved[cell] += 1
         steps.append(score_of(moved) - score)
-    return 2 * float(np.max(np.nan_to_num(steps) ** 2))
+    return float(np.max(2 * np.abs(np.nan_to_num(steps)))) ** 2
 
 
 def threshold_variance(table: Floats, score_of: Callable[[Floats], float], rows: float) -> float:

@@ -80,17 +80,23 @@ class Scores:
             return UNKNOWN
         influence = self.influence(kept)
         rows = None if influence is None else row_variance(design, kept, influence)
-        least, of_threshold = 0.0, 0.0
+        least = 0.0
         if metric.textbook_variance:
             least = metric.textbook_variance(self.mean, design.scored_rows * (1 if rows else design.worth_of_a_row))
         elif rows is None:
             return UNKNOWN
         if metric.of_table and (made := self.predictions_of(kept)):
-            table = made.confusion()
-            least = least or step_variance(table, metric.of_table, float(design.scored_rows.sum()))
-            of_threshold = threshold_variance(table, metric.of_table, len(design.outcome) * design.worth_of_a_row)
-        variance = with_shortfall(variance_of_mean(self.known, design, rows, least), self)
-        return added(variance, Variance(of_threshold, inf))
+            least = least or step_variance(made.confusion(), metric.of_table, float(design.scored_rows.sum()))
+        return added(with_shortfall(variance_of_mean(self.known, design, rows, least), self), self.of_threshold)
+
+    @cached_property
+    def of_threshold(self) -> Variance:
+        """What a score of the confusion table owes to how often the model predicts each class."""
+        score_of, made = metric_named(self.metric).of_table, self.predictions_of(~np.isnan(self.values))
+        if score_of is None or made is None:
+            return Variance(0.0, inf)
+        rows = len(self.design.outcome) * self.design.worth_of_a_row
+        return Variance(threshold_variance(made.confusion(), score_of, rows), inf)
 
     def predictions_of(self, kept: Bools) -> Predictions | None:
         if self.predictions is None or kept.all():
@@ -125,18 +131,17 @@ class Scores:
 def variance_of_mean(values: Floats, design: Design, rows: RowVariance | None, least: float = 0.0) -> Variance:
     """Nadeau and Bengio's (2003) s²/J + s²·ratio, whose second term stands for the sampling of people.
 
-    That term is raised to what the rows show, or to `least`.
+    That term is raised to what the rows and training show, with the rows' part at least `least`.
     """
     spread, df = float(values.var(ddof=1)), max(min(len(values) - 1, design.people - 1), 1)
     of_splits = spread / len(values)
-    corrected = of_splits + spread * design.ratio
     if rows is None:
         # At worst, training doubles the variance that a row has when it is held out.
-        corrected = max(corrected, 2 * spread * design.ratio / (1 + design.ratio) ** 2)
+        corrected = max(of_splits + spread * design.ratio, 2 * spread * design.ratio / (1 + design.ratio) ** 2)
         return Variance(max(corrected, of_splits + least), df)
     of_rows = max(rows.pooled.amount, least)
-    rest = max(Variance(max(of_splits, corrected - of_rows), df), rows.of_training)
-    return added(Variance(of_rows, rows.uneven_df), rest)
+    rest = max(Variance(spread * design.ratio - of_rows, df), rows.of_training)
+    return added(Variance(of_rows, rows.uneven_df), rest, Variance(of_splits, df))
 
 
 def with_shortfall(variance: Variance, *models: Scores) -> Variance:
