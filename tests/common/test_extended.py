@@ -31,9 +31,7 @@ def test_every_bit_equals_the_processors(kind):
     for _ in range(2000):
         values = SAMPLES[kind](rng, rng.integers(2, 40))
         long = values.astype(np.longdouble)
-        totals = np.cumsum(long).astype(float)
-        assert extended.running_totals(values).tolist() == totals.tolist()
-        assert extended.total(values) == totals[-1]
+        assert extended.total(values) == float(np.cumsum(long)[-1])
         assert extended.mean(values) == long_mean(long)
         assert extended.variance(values) == float(np.cumsum((long - long_mean(long)) ** 2)[-1] / (len(long) - 1))
 
@@ -43,14 +41,14 @@ def test_sums_keep_64_bits_and_no_more():
 
 
 def test_a_sum_may_pass_the_largest_double_on_its_way():
-    assert extended.running_totals(np.array([1e308, 1e308, -1e308])).tolist() == [1e308, math.inf, 1e308]
+    assert extended.total(np.array([1e308, 1e308, -1e308])) == 1e308
     assert extended.mean(np.array([1e308, 1e308])) == 1e308
 
 
 def test_gaps_infinities_and_too_few_values_are_as_in_r():
     assert extended.total(np.array([1, -math.inf])) == extended.mean(np.array([1, -math.inf])) == -math.inf
     assert extended.total(np.array([])) == 0
-    np.testing.assert_equal(extended.running_totals(np.array([1, math.inf, -math.inf])), [1, math.inf, math.nan])
+    assert math.isnan(extended.total(np.array([1, math.inf, -math.inf])))
     undefined = [extended.mean(np.array(values)) for values in ([], [1, math.nan])]
     undefined += [extended.variance(np.array(values)) for values in ([1.0], [1, math.inf])]
     assert np.isnan(undefined).all()

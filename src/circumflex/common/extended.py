@@ -35,19 +35,6 @@ def row_totals(values: Floats) -> Floats:
 
 
 @kernel
-def running_totals(values: Floats) -> Floats:
-    """R's `cumsum`."""
-    totals, so_far, not_finite = np.empty(len(values)), from_double(0.0), 0.0
-    for i in range(len(values)):
-        if math.isfinite(values[i]):
-            so_far = add(so_far, from_double(values[i]))
-        else:
-            not_finite += values[i]
-        totals[i] = not_finite or to_double(so_far)
-    return totals
-
-
-@kernel
 def mean(values: Floats) -> float:
     """R's `mean`, which corrects its first answer in a second pass."""
     if not len(values) or _not_finite(values):

@@ -13,6 +13,7 @@ from circumflex.common.arguments import worker_count
 from circumflex.common.errors import CircumflexError
 from circumflex.methods.base.registry import find_method
 from circumflex.methods.base.warm_ups import WARM_UPS
+from circumflex.preprocessing.preprocess import pre_process
 from circumflex.stream import Stream
 from circumflex.study.running.processes import in_processes
 from circumflex.training.control import TrainControl
@@ -27,7 +28,7 @@ def compile_methods(methods: Sequence[str], jobs: int) -> None:
 
 
 def compile_everything(jobs: int) -> None:
-    _in_turn([*(partial(_warm_up, method) for method in WARM_UPS), _draw], jobs)
+    _in_turn([*(partial(_warm_up, method) for method in WARM_UPS), _warm_up_the_rest], jobs)
 
 
 def _in_turn(calls: Sequence[Callable[[], None]], jobs: int) -> None:
@@ -40,11 +41,11 @@ def _in_turn(calls: Sequence[Callable[[], None]], jobs: int) -> None:
 
 
 def _warm_up(method: str) -> None:
-    table = simulate(40)
+    table = simulate(100)
     outcomes = (table["mwl"], table["mwl"] > 10, pd.qcut(table["mwl"], 3, labels=list("abc")))
     calls = ({}, *WARM_UPS.get(method, ()))
     for (x, steps), y, arguments in itertools.product(_predictors(table, method), outcomes, calls):
-        control = TrainControl("cv", 2, class_probs=y is not outcomes[0])
+        control = TrainControl("cv", 2, class_probs=y is outcomes[1])
         # Not every call suits every outcome.
         with suppress(CircumflexError), warnings.catch_warnings(action="ignore"):
             settings = {"pre_process": steps, "tune_length": 1, "n_jobs": 1, "progress": False, **arguments}
@@ -62,7 +63,10 @@ def _predictors(table: pd.DataFrame, method: str) -> Iterator[tuple[pd.DataFrame
         yield pd.DataFrame({"comment": labels.astype(str) + " pace"}), ["tfidf"]
 
 
-def _draw() -> None:
+def _warm_up_the_rest() -> None:
+    """The kernels that belong to no method."""
+    table = pd.DataFrame({"a": [np.nan, *range(9)], "b": [0, 1] * 5})  # the neighbours tie
+    pre_process(table, ["knnImpute"]).predict(table)
     stream = Stream(1)
     stream.rbinom(1, 1, 0.5)
     for items in (2, 1_000):  # R draws among many items in another way
