@@ -1,6 +1,6 @@
 """Searches for disagreement with live caret on awkward tables.
 
-    python benchmarks/disagreement.py --methods lm rpart C5.0 --first 100000 --tables 2000 --cache FOLDER
+    python benchmarks/disagreement.py --methods lm rpart C5.0 --first 200000 --tables 500 --cache FOLDER
 
 It takes any method that equals R, and needs rpy2, and R with caret and the method's package. With --cache, R's answers
 are kept by seed, and R starts only for a new one.
@@ -35,6 +35,7 @@ local({
 })
 NULL
 """
+TREES_AND_LM = ["lm", "rpart", "C5.0", "rf", "gbm", "ranger"]
 
 
 def examine(case, caret):
@@ -69,11 +70,9 @@ def search(method, seeds, caret, verbose):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--methods", nargs="+", choices=METHODS, default=["lm", "rpart", "C5.0"], metavar="METHOD")
-    parser.add_argument(
-        "--first", type=int, default=100_000, help="the first seed; those below 100000 are for debugging"
-    )
-    parser.add_argument("--tables", type=int, default=2_000, help="for each method")
+    parser.add_argument("--methods", nargs="+", choices=METHODS, default=TREES_AND_LM, metavar="METHOD")
+    parser.add_argument("--first", type=int, default=200_000, help="the first seed; lower ones are for debugging")
+    parser.add_argument("--tables", type=int, default=500, help="for each method")
     parser.add_argument("--cache", type=Path, help="a folder of your own for R's answers, which are pickles")
     parser.add_argument("--verbose", action="store_true", help="also list the disagreements that are counted apart")
     args = parser.parse_args()

@@ -9,12 +9,12 @@ import csv
 import multiprocessing
 import re
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from speed import cpu_seconds
 
 import circumflex as cx
 
@@ -36,12 +36,6 @@ def cases():
     yield "two decimals, with R's quoted row names", rounded.rename(index=lambda row: str(row + 1)), as_r, {}
 
 
-def cpu_seconds(read):
-    start = time.process_time()
-    read()
-    return time.process_time() - start
-
-
 def peak_megabytes(read):
     """What the read adds to the resident memory of a fresh process, as Linux counts it."""
 
@@ -61,7 +55,7 @@ def main():
             table.to_csv(path, **{"index": False} | writing)
             readers = partial(cx.read_table, path), partial(pd.read_csv, path, **reading)
             np.testing.assert_array_equal(readers[0](), table)
-            ours, theirs = np.min([[cpu_seconds(read) for read in readers] for _ in range(RUNS)], axis=0)
+            ours, theirs = np.min([[cpu_seconds(read)[0] for read in readers] for _ in range(RUNS)], axis=0)
             with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
                 memory = " | ".join(f"{pool.apply(peak_megabytes, [read]):.0f} MB" for read in readers)
             print(f"| {name} | {ours:.2f} s | {theirs:.2f} s | {ours / theirs:.1f} | {memory} |", flush=True)

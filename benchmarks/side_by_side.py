@@ -8,9 +8,7 @@ other data set is a CSV file in --folder, whose last column is the outcome unles
 gaps are left out. With --cache, R's answers and times are kept. The exit status is 1 if a result differs from caret's.
 """
 
-import os
-
-os.environ |= dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+from speed import cpu_seconds  # noqa: I001 (first, since it holds the libraries to one thread)
 
 import argparse
 import ast
@@ -26,7 +24,6 @@ from growth import simulated
 from live_caret import Caret, first_difference
 from sklearn import ensemble
 from sklearn.model_selection import GridSearchCV
-from speed import cpu_seconds
 
 import circumflex as cx
 from circumflex.methods.base.registry import find_method
