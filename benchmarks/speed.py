@@ -118,10 +118,8 @@ def time_study(shared, scratch):
 
 
 def time_cores(shared, scratch):
-    """Alternates the two, since a shared machine's speed drifts."""
-    runs = [[run_study(shared, scratch / f"jobs-{jobs}-{run}", jobs)[1] for jobs in (1, 2)] for run in range(3)]
-    for one, two in runs:
-        print(f"classroom study, wall time: one core {one:.1f} s, two {two:.1f} s, {one / two:.2f}x", flush=True)
+    one, two = (run_study(shared, scratch / f"jobs-{jobs}", jobs)[1] for jobs in (1, 2))
+    print(f"classroom study, wall time: one core {one:.1f} s, two {two:.1f} s, {one / two:.2f}x", flush=True)
     if len({path.read_bytes() for path in scratch.glob("jobs-*/scores.csv")}) > 1:
         sys.exit("The scores depend on the number of workers.")
 
@@ -129,14 +127,11 @@ def time_cores(shared, scratch):
 def time_start(shared, scratch):
     for name, command in {"import": [sys.executable, "-c", "import circumflex"], "--help": [COMMAND, "--help"]}.items():
         print(f"{name}: {statistics.median(child_seconds(*command)[1] for _ in range(5)):.2f} s")
-    for method, target in WORK:
-        code = (
-            f"import circumflex as cx; d = cx.workload.simulate(60); cx.train(d[['effort']], d[{target!r}], {method!r})"
+    for method in ("lm", "rpart", "C5.0", "rf", "ranger", "gbm", "glmnet", ""):  # the last is all the rest
+        seconds, _ = child_seconds(
+            COMMAND, "compile", *method.split(), "--jobs", "1", NUMBA_CACHE_DIR=str(scratch / "cache")
         )
-        cold, warm = (
-            child_seconds(sys.executable, "-c", code, NUMBA_CACHE_DIR=str(scratch / "cache"))[1] for _ in range(2)
-        )
-        print(f"compiling what {method} on {target} adds: {cold - warm:.1f} s", flush=True)
+        print(f"circumflex compile {method}, after those above: {seconds:.0f} s", flush=True)
 
 
 def main():

@@ -26,8 +26,6 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Run .ci/run
         shell: bash -el {0}
-        env:
-          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu # PyTorch without its GPU libraries
         run: .ci/run
 
   # The tests that need R or an extra skip here. Those against R's recorded answers run.
