@@ -1,6 +1,6 @@
 """How often does a study name a better instrument, or a better learner, where all are equally good?
 
-    python benchmarks/false_answers.py [--data-sets 400] [--seed 2019]
+    python benchmarks/false_answers.py [--data-sets 400] [--seed 2028]
 
 Three exchangeable instruments of three items each get two unlike learners. Three exchangeable learners, each a tree
 that lacks one item, get two instruments of unlike quality. So every difference that is reported is false. For power,
@@ -108,7 +108,7 @@ def verdicts_of_one_data_set(design, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.split("\n")[0])
     parser.add_argument("--data-sets", type=int, default=400)
-    parser.add_argument("--seed", type=int, default=2019)
+    parser.add_argument("--seed", type=int, default=2028)
     options, rates = parser.parse_args(), {}
     for design in DESIGNS:
         rng = generator(options.seed, design)

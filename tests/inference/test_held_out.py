@@ -158,3 +158,10 @@ def test_every_built_in_metric_knows_the_influence_that_the_jackknife_finds(scor
 def test_a_fit_of_format_1_compares_on_its_scores(name, is_flattered):
     fit = cx.load(ROOT / "tests" / "saved" / "format-1" / f"{name}.fit")
     assert ("is flattered" in cx.resamples([fit, fit]).compare().verdict) == is_flattered
+
+
+def test_a_rare_class_that_is_never_found_has_an_interval_past_the_rule_of_three():
+    fit = trained(y=np.where(np.arange(60) < 10, "a", "b"), method="null", **ROC)
+    sensitivity = means(fit, "Sens")
+    assert sensitivity["mean"] == 0
+    assert sensitivity["high"] > 3 / 10

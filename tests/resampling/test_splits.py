@@ -113,3 +113,8 @@ def test_fewer_folds_than_were_asked_for_are_rs_and_come_with_a_warning():
         cx.train({"x": [1, 2, 4, 3]}, [1.5, 2, 3, 5], "lm", tr_control=cx.TrainControl("cv", 10), seed=1)
     with warnings.catch_warnings(action="error"):
         assert len(cx.create_folds(labels, k=20, seed=1)) == 20
+
+
+def test_bins_whose_ends_agree_to_12_digits_are_visited_in_rising_order_as_in_r():
+    y = 1e15 + 2 * np.array([5, 0, 9, 3, 7, 1, 11, 2, 8, 4, 10, 6])
+    assert (cx.create_folds(y, 2, seed=1)["Fold1"] + 1).tolist() == [1, 2, 3, 4, 6, 9, 11]

@@ -35,12 +35,16 @@ def _bins(values: Floats, count: int) -> tuple[Ints, tuple[str, ...]]:
     breaks = _quantiles(np.sort(values), count)
     if len(breaks) < 2:
         return np.zeros(len(values), dtype=np.int64), ("all",)
+    return np.searchsorted(breaks[1:-1], values, "left"), _labels(breaks)
+
+
+def _labels(breaks: list[float]) -> tuple[str, ...]:
+    """Those of R's `cut`, which numbers the bins if 12 digits do not tell their ends apart."""
     for digits in range(3, 13):
-        texts = [f"{value + 0.0:.{digits}g}" for value in breaks]
-        if all(a != b for a, b in pairwise(texts)):
-            break
-    labels = tuple(f"{'(' if i else '['}{a},{b}]" for i, (a, b) in enumerate(pairwise(texts)))
-    return np.searchsorted(breaks[1:-1], values, "left"), labels
+        ends = list(pairwise(f"{value + 0.0:.{digits}g}" for value in breaks))
+        if all(a != b for a, b in ends):
+            return tuple(f"{'(' if i else '['}{a},{b}]" for i, (a, b) in enumerate(ends))
+    return tuple(f"Range_{number}" for number in range(1, len(breaks)))
 
 
 def _quantiles(ordered: Floats, count: int) -> list[float]:
