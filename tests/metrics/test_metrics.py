@@ -99,3 +99,8 @@ def test_roc_counts_ties_as_half(rows):
 def test_bad_input_is_named(call, message):
     with pytest.raises(cx.InputError, match=message):
         call()
+
+
+def test_rsquared_ignores_an_offset_that_leaves_only_the_last_digit_to_vary():
+    predicted, observed = np.array([0, 1, 1, 0, 1]), np.array([0, 1, 0, 0, 1])
+    assert cx.post_resample(predicted + 2.0**52, observed + 2.0**52)["Rsquared"] == pytest.approx(4 / 9)

@@ -66,7 +66,7 @@ def _probability_scores(observed: Outcome, probabilities: Floats) -> dict[str, f
 def _regression_scores(predicted: Floats, observed: Floats) -> tuple[float, float, float]:
     squares, distances = np.empty(len(observed), np.float64), np.empty(len(observed), np.float64)
     predicted_mean, observed_mean = exact_mean(predicted), exact_mean(observed)
-    joint = predicted_spread = observed_spread = 0.0
+    joint = predicted_spread = observed_spread = predicted_drift = observed_drift = 0.0
     for i in range(len(observed)):
         distances[i] = abs(predicted[i] - observed[i])
         squares[i] = distances[i] * distances[i]
@@ -74,6 +74,11 @@ def _regression_scores(predicted: Floats, observed: Floats) -> tuple[float, floa
         joint += a * b
         predicted_spread += a * a
         observed_spread += b * b
+        predicted_drift, observed_drift = predicted_drift + a, observed_drift + b
+    # A mean is rounded, which matters if the values differ only in their last digits.
+    joint -= predicted_drift * observed_drift / len(observed)
+    predicted_spread -= predicted_drift * predicted_drift / len(observed)
+    observed_spread -= observed_drift * observed_drift / len(observed)
     # With constant values on either side this is 0 / 0, which is missing, as in caret.
     correlation = joint / (math.sqrt(predicted_spread) * math.sqrt(observed_spread))
     r_squared = 1.0 if abs(correlation) > 1 else correlation * correlation
