@@ -8,7 +8,7 @@ import sys
 import traceback
 from collections.abc import Callable, Iterator
 from types import CodeType, ModuleType
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
@@ -70,28 +70,27 @@ def borrowed(arrays: Arrays) -> Arrays:
 
 @overload(borrowed, jit_options=_INNER_OPTIONS, strict=False)
 def _borrowed(arrays: Any) -> Callable[[Any], object]:
-    return lambda arrays: _views(arrays)
+    return lambda arrays: _views(arrays)  # type: ignore[call-arg]
 
 
 @intrinsic
 def _views(_: Any, arrays: Any) -> Any:
-    """Walks the tuples here. A function for each of them would double the time to compile."""
+    """Walks the tuples here. A function for each of them would be slow to compile."""
 
     def viewed(context: Any, builder: Any, kind: Any, value: Any) -> Any:
         if not isinstance(kind, types.BaseTuple):
             is_viewed = isinstance(kind, types.Array) and kind.layout == "C"
             return context.compile_internal(builder, _view if is_viewed else _same, kind(kind), [value])
-        for place, part in enumerate(kind):
-            value = builder.insert_value(
-                value, viewed(context, builder, part, builder.extract_value(value, place)), place
-            )
+        for place, part in enumerate(cast(Any, kind)):
+            view = viewed(context, builder, part, builder.extract_value(value, place))
+            value = builder.insert_value(value, view, place)
         return value
 
     return arrays(arrays), lambda context, builder, signature, values: viewed(context, builder, arrays, values[0])
 
 
 def _view(array: Any) -> Any:
-    return numba.carray(_pointer(array.ctypes.data), array.shape, array.dtype)
+    return numba.carray(_pointer(array.ctypes.data), array.shape, array.dtype)  # type: ignore[attr-defined, call-arg]
 
 
 def _same(value: object) -> object:

@@ -13,7 +13,6 @@ from matplotlib.figure import Figure
 from circumflex.study.report.tables import Table
 
 _MOST_LINES = 60
-_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "circumflex"}
 
 
 @dataclass(frozen=True)
@@ -28,7 +27,7 @@ class Picture:
     @classmethod
     def of(cls, name: str, caption: str, plot: Callable[..., Figure], *arguments: object, note: str = "") -> "Picture":
         svg, pdf = io.BytesIO(), io.BytesIO()
-        with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
+        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "circumflex"}), warnings.catch_warnings():
             # Text stays text, so a browser supplies the glyphs that matplotlib's font lacks.
             warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
             figure = plot(*arguments)

@@ -49,7 +49,7 @@ def _warm_up(method: str) -> None:
         # Not every call suits every outcome.
         with suppress(CircumflexError), warnings.catch_warnings(action="ignore"):
             settings = {"pre_process": steps, "tune_length": 1, "n_jobs": 1, "progress": False, **arguments}
-            fit = train(x, y, method, tr_control=control, seed=1, **settings)  # type: ignore[arg-type]
+            fit = train(x, y, method, tr_control=control, seed=1, **settings)
             fit.predict()
             fit.predict(seed=1)
 
